@@ -1,0 +1,98 @@
+"""What `ask` returns."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
+
+ReasonCode = Literal["no_entity", "no_fact", "not_understood", "too_much_work", "invalid_question"]
+
+
+@dataclass(frozen=True)
+class Value:
+    """An entity (its IRI) or a literal (its text, with its datatype), and what to call it."""
+
+    value: str
+    label: str
+    datatype: str | None = None
+
+
+@dataclass(frozen=True)
+class Relation:
+    value: str
+    label: str
+    inverse: bool = False
+
+
+@dataclass(frozen=True)
+class Fact:
+    subject: Value
+    relation: Value
+    object: Value
+
+
+@dataclass(frozen=True)
+class Reason:
+    """Why there is no answer: a stable code for programs and a message for people."""
+
+    code: ReasonCode
+    message: str
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An entity or value that a mention may name. `match` is `exact`, `partial` or `near`."""
+
+    value: str
+    label: str
+    match: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Mention:
+    """Characters `start` to `end` of the question, with the tagger's probability that they are a name."""
+
+    text: str
+    start: int
+    end: int
+    score: float
+    used: bool
+    candidates: tuple[Candidate, ...]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way to understand a question, and what the KB holds for it."""
+
+    answers: tuple[Value, ...] = ()
+    total: int = 0
+    confidence: float = 0.0
+    reading: str | None = None
+    subject: Value | None = None
+    relation: Relation | None = None
+    sparql: str | None = None
+    facts: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer(Reading):
+    """The chosen reading. A declined question has a `reason`, and only `alternatives`, best first."""
+
+    question: str
+    reason: Reason | None = None
+    alternatives: tuple[Reading, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+
+    @property
+    def best(self) -> Reading | None:
+        """The likeliest reading, even if it was too doubtful to give."""
+        return self if self.reason is None else next(iter(self.alternatives), None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The answer as `--json` prints it."""
+        return {"question": self.question} | asdict(self, dict_factory=_without_absent_datatype)
+
+
+def _without_absent_datatype(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {key: value for key, value in fields if key != "datatype" or value is not None}

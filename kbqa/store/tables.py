@@ -1,0 +1,51 @@
+"""The SQL store's tables. `terms`, `spo` and `given_names` hold what was loaded; the rest is derived from them."""
+
+from sqlalchemy import BigInteger, Column, Double, Integer, MetaData, SmallInteger, Table, Text
+
+metadata = MetaData()
+
+# SQLite makes a key the row id only if its type is spelt INTEGER.
+_Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _clustered(name: str, *columns: Column) -> Table:
+    return Table(name, metadata, *columns, sqlite_with_rowid=False)
+
+
+def _key(name: str) -> Column:
+    return Column(name, _Id, primary_key=True, autoincrement=False)
+
+
+# Keys: format, revision, triples, entities, hints and name_relations. Values are JSON.
+meta = _clustered("meta", Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
+
+terms = Table(
+    "terms",
+    metadata,
+    _key("id"),
+    Column("kind", SmallInteger, nullable=False),
+    Column("value", Text, nullable=False),
+    # A literal's row in `qualifiers`; 0 for a plain string and for other terms.
+    Column("qualifier", Integer, nullable=False),
+    Column("number", Double),
+    Column("date", BigInteger),
+)
+
+# A datatype IRI, or "@" and a language tag.
+qualifiers = Table("qualifiers", metadata, _key("id"), Column("value", Text, nullable=False))
+
+spo = _clustered("spo", _key("s"), _key("p"), _key("o"))
+ops = _clustered("ops", _key("o"), _key("p"), _key("s"))
+
+labels = Table("labels", metadata, _key("node"), Column("label", Text, nullable=False))
+
+names = _clustered(
+    "names", Column("key", Text, primary_key=True), Column("kind", SmallInteger, primary_key=True), _key("node")
+)
+
+words = _clustered("words", Column("word", Text, primary_key=True), Column("name", Text, primary_key=True))
+
+# `sample` is a JSON list of [subject, object] pairs.
+relations = Table("relations", metadata, _key("p"), Column("facts", BigInteger), Column("sample", Text))
+
+classes = Table("classes", metadata, _key("class"), Column("members", BigInteger))
