@@ -1,0 +1,75 @@
+"""Rewritings of a plan's parts, so that each compiler has fewer cases and all agree on them."""
+
+from dataclasses import replace
+
+from kbqa.plan import Compare, Condition, Edge, Ends, Follow, Members, Named, NodeSet, Path, Reaches, Step, Where
+
+# A comparison with a period, as tests against its start (0) and its end (1).
+_PERIOD_TESTS = {
+    "=": ((">=", 0), ("<", 1)),
+    "!=": (("<", 0), (">=", 1)),
+    "<": (("<", 0),),
+    "<=": (("<", 1),),
+    ">": ((">=", 1),),
+    ">=": ((">=", 0),),
+}
+
+
+def edges_of(step: Step) -> tuple[Edge, ...]:
+    return tuple(dict.fromkeys((step.edge, *step.also)))
+
+
+def backwards(path: Path) -> Path:
+    return tuple(step.reversed() for step in reversed(path))
+
+
+def follow(source: NodeSet, path: Path) -> NodeSet:
+    """Where `path` leads from `source`, in one form however the path was split."""
+    if not path:
+        return source
+    if isinstance(source, Follow) and not source.leave_out:
+        return Follow(source.source, source.path + path)
+    return Follow(source, path)
+
+
+def instances(members: Members) -> Follow:
+    return Follow(Named(members.classes), (members.typing.reversed(),))
+
+
+def as_condition(nodes: Members | Ends | Follow) -> Reaches:
+    """What a node must meet to be in `nodes`, apart from not being left out."""
+    match nodes:
+        case Members(classes, typing):
+            return Reaches((typing,), Named(classes))
+        case Ends(step):
+            return Reaches((step.reversed()._replace(repeated=False),))
+        case Follow(source, path):
+            return Reaches(backwards(path), source)
+
+
+def unfiltered(nodes: NodeSet) -> tuple[NodeSet, list[Condition]]:
+    """The set under any `Where`s, and their conditions from the inside out."""
+    conditions: list[Condition] = []
+    while isinstance(nodes, Where):
+        conditions.insert(0, nodes.condition)
+        nodes = nodes.source
+    return nodes, conditions
+
+
+def path_of(condition: Reaches | Compare) -> Path:
+    return condition.path if isinstance(condition, Reaches) else condition.measure.path
+
+
+def after_first_step(condition: Reaches | Compare) -> Reaches | Compare:
+    """What is left to meet after the first step of the condition's path. Not for comparisons of a count."""
+    if isinstance(condition, Reaches):
+        return Reaches(condition.path[1:], condition.target)
+    return replace(condition, measure=replace(condition.measure, path=condition.measure.path[1:]))
+
+
+def comparison(comparator: str, value: str, bounds: list[str], both: str, either: str) -> str:
+    """The test of `value` against a bound, or against the start and end of a period, in a query language."""
+    if len(bounds) == 1:
+        return f"{value} {comparator} {bounds[0]}"
+    tests = [f"{value} {operator} {bounds[which]}" for operator, which in _PERIOD_TESTS[comparator]]
+    return f"({f' {either} '.join(tests)})" if comparator == "!=" else f" {both} ".join(tests)
