@@ -1,6 +1,6 @@
 """The SQL store's tables. `terms`, `spo` and `given_names` hold what was loaded; the rest is derived from them."""
 
-from sqlalchemy import BigInteger, Column, Double, Integer, MetaData, SmallInteger, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, SmallInteger, Table, Text
 
 metadata = MetaData()
 
@@ -16,7 +16,8 @@ def _key(name: str) -> Column:
     return Column(name, _Id, primary_key=True, autoincrement=False)
 
 
-# Keys: format, revision, triples, entities, hints and name_relations. Values are JSON.
+# Keys: format, revision, triples, entities, given_names (rows read), hints, name_relations, inferred_names.
+# Values are JSON.
 meta = _clustered("meta", Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
 
 terms = Table(
@@ -31,11 +32,22 @@ terms = Table(
     Column("date", BigInteger),
 )
 
+terms_by_value = Index("terms_by_value", terms.c.value)
+
 # A datatype IRI, or "@" and a language tag.
 qualifiers = Table("qualifiers", metadata, _key("id"), Column("value", Text, nullable=False))
 
 spo = _clustered("spo", _key("s"), _key("p"), _key("o"))
 ops = _clustered("ops", _key("o"), _key("p"), _key("s"))
+
+# Names that are not triples. `source` is a `GivenAs`; `position` keeps the order in which they came.
+given_names = _clustered(
+    "given_names",
+    _key("node"),
+    Column("source", SmallInteger, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("position", BigInteger, nullable=False),
+)
 
 labels = Table("labels", metadata, _key("node"), Column("label", Text, nullable=False))
 

@@ -1,0 +1,180 @@
+"""Works out which of a KB's own properties name the members of each class, from their words and values."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import polars as pl
+import sqlalchemy as sa
+
+from kbqa.hints import Hints
+from kbqa.names import identifier_words, local_name
+from kbqa.store.database import Database
+from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
+from kbqa.store.tables import classes, relations, spo, terms
+from kbqa.terms import TYPE_RELATIONS, TermKind
+
+Role = Literal["given", "family", "alias", "name", "title", "code"]
+
+# Each is matched against a property's words. The group says whose name it is, or of which sort.
+_ROLES: dict[Role, re.Pattern[str]] = {
+    "given": re.compile(r"(.*?) ?\b(?:first|given|fore|personal|f) ?name"),
+    "family": re.compile(r"(.*?) ?\b(?:last|family|sur|l) ?name"),
+    "alias": re.compile(
+        r"(.*?) ?\b(?:alias(?:es)?|(?:exact )?synonyms?|(?:nick|short|other|alt\w*) ?(?:name|label)s?)"
+    ),
+    "name": re.compile(r"(?!.*\b(?:middle|maiden|user|login|file|host|additional) ?name)(.*?) ?(?:name|label)"),
+    "title": re.compile(r"(.*?) ?\b(?:title|headline)"),
+    "code": re.compile(r"(?!.*\b(?:zip|post|postal|area)\b)(.*?) ?\b(?:code|id|abbr\w*|acronym|symbol|ticker|sku)"),
+}
+_SORTS_OF_NAME = {"full", "display", "official", "common", "preferred", "pref", "primary", "english", "en"}
+_LOOKS_LIKE_CODE = re.compile(r"[A-Z][A-Z0-9-]{1,7}")
+
+_MAX_NAME_LENGTH = 100
+_MAX_CODE_LENGTH = 12
+# Fewer values than this differ by chance.
+_MIN_CODES = 3
+_MIN_CODES_BY_LOOKS = 20
+
+
+class NameRule(NamedTuple):
+    """The values of `properties`, joined by a space, name the members of a class (None: the untyped nodes)."""
+
+    of_class: str | None
+    properties: tuple[str, ...]
+    alias_only: bool = False
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "NameRule":
+        return cls(stored[0], tuple(stored[1]), stored[2])
+
+
+@dataclass(frozen=True)
+class _Usage:
+    """How the members of one class use one property. `owner` is None if only its values suggest the role."""
+
+    iri: str
+    role: Role
+    owner: str | None
+    members: int
+    holders: int
+    values: int
+    facts: int
+    numbers: int
+    mean_length: float
+    max_length: int
+
+    def is_own(self, of_class: str | None) -> bool:
+        """Whether it names the member itself: `name`, `dept_name` or `DName` on a Department, not `city_name`."""
+        words = identifier_words(local_name(of_class or ""))
+        initials = "".join(word[0] for word in words)
+        return all(
+            part in _SORTS_OF_NAME or part == initials or any(_abbreviates(part, word) for word in words)
+            for part in (self.owner or "").split()
+        )
+
+    def is_text(self) -> bool:
+        return self.numbers * 2 <= self.facts and self.mean_length <= _MAX_NAME_LENGTH
+
+    def variety(self) -> float:
+        return self.values / self.facts
+
+    def is_code(self) -> bool:
+        enough = _MIN_CODES_BY_LOOKS if self.owner is None else _MIN_CODES
+        unique = enough <= self.holders == self.values == self.facts
+        return unique and self.max_length <= _MAX_CODE_LENGTH and self.is_text()
+
+
+def _abbreviates(part: str, word: str) -> bool:
+    """`dept` for department, and `country` for countries."""
+    letters = iter(word)
+    return part[0] == word[0] and all(letter in letters for letter in part.removesuffix("y"))
+
+
+def infer_name_rules(database: Database, hints: Hints) -> list[NameRule]:
+    """The rules for every class, each class's best first."""
+    candidates = _candidates(database, {*LABEL_PROPERTIES, *ALIAS_PROPERTIES, *hints.names, *hints.hide})
+    usages = _usages(database, candidates) if candidates else {}
+    return [rule for of_class in sorted(usages, key=str) for rule in _choose(of_class, usages[of_class])]
+
+
+def _choose(of_class: str | None, usages: list[_Usage]) -> Iterator[NameRule]:
+    usages = sorted(usages, key=lambda usage: (len(usage.owner or ""), -usage.holders, usage.iri))
+    texts = [usage for usage in usages if usage.is_text()]
+    common = [usage for usage in texts if usage.holders * 2 >= usage.members]
+
+    def own(role: Role, among: list[_Usage]) -> list[_Usage]:
+        return [usage for usage in among if usage.role == role and usage.is_own(of_class)]
+
+    names = [(usage.iri,) for usage in own("name", texts) if usage.variety() >= 0.2]
+    pairs = [(a.iri, b.iri) for a in own("given", texts) for b in own("family", texts)]
+    # A person's title is a job or an honorific, so a title counts only where there is no name.
+    titles = [(usage.iri,) for usage in own("title", common) if usage.variety() >= 0.5]
+    # `band_name` on an Artist may still be its name, if hardly any two share one.
+    others = [
+        (usage.iri,)
+        for usage in common
+        if usage.role in ("name", "title", "family", "given") and usage.variety() >= 0.9
+    ]
+    # With no class to go by, each kind of thing has its own property.
+    chosen = [*names, *pairs[:1]] if of_class else [*names, *pairs[:1], *titles, *others]
+    for properties in dict.fromkeys(chosen or titles[:1] or others[:1]):
+        yield NameRule(of_class, properties)
+    for usage in [*own("alias", texts), *(usage for usage in usages if usage.role == "code" and usage.is_code())]:
+        yield NameRule(of_class, (usage.iri,), alias_only=True)
+
+
+def _candidates(database: Database, taken: set[str]) -> dict[int, tuple[str, Role, str | None]]:
+    """The relations whose words or sample values suggest a role, with their IRI, that role and its owner."""
+    query = sa.select(relations.c.p, terms.c.value, relations.c.sample).where(terms.c.id == relations.c.p)
+    objects = {
+        (p, iri): [o for _, o in json.loads(sample)] for p, iri, sample in database.execute(query) if iri not in taken
+    }
+    sampled = pl.DataFrame({"id": sorted({o for sample in objects.values() for o in sample})}, {"id": pl.Int64})
+    rows = database.matching(terms, sampled.with_columns(kind=TermKind.LITERAL.value), "value")
+    literals = dict(rows.select("id", "value").iter_rows())
+
+    candidates: dict[int, tuple[str, Role, str | None]] = {}
+    for (p, iri), sample in objects.items():
+        texts = [literals[o] for o in sample if o in literals]
+        if not texts:
+            continue
+        words = " ".join(identifier_words(local_name(iri))).removeprefix("has ")
+        if roles := [(role, match[1]) for role, pattern in _ROLES.items() if (match := pattern.fullmatch(words))]:
+            candidates[p] = (iri, *roles[0])
+        elif len(set(texts)) == len(sample) and all(map(_LOOKS_LIKE_CODE.fullmatch, texts)):
+            candidates[p] = (iri, "code", None)
+    return candidates
+
+
+def _usages(database: Database, candidates: dict[int, tuple[str, Role, str | None]]) -> dict[str | None, list[_Usage]]:
+    typed, class_term = spo.alias(), terms.alias()
+    typing = list(database.find(TYPE_RELATIONS).values())
+    length = sa.func.length(terms.c.value)
+    query = (
+        sa.select(
+            class_term.c.value,
+            spo.c.p,
+            sa.func.coalesce(sa.func.max(classes.c.members), 0),
+            sa.func.count(spo.c.s.distinct()),
+            sa.func.count(spo.c.o.distinct()),
+            sa.func.count(),
+            sa.func.count(sa.func.coalesce(terms.c.number, terms.c.date)),
+            sa.func.avg(length),
+            sa.func.max(length),
+        )
+        .join_from(spo, terms, terms.c.id == spo.c.o)
+        .outerjoin(typed, sa.and_(typed.c.s == spo.c.s, typed.c.p.in_(typing)))
+        .outerjoin(classes, classes.c["class"] == typed.c.o)
+        .outerjoin(class_term, class_term.c.id == typed.c.o)
+        .where(spo.c.p.in_(candidates), terms.c.kind == TermKind.LITERAL.value)
+        .where(sa.or_(class_term.c.id.is_(None), class_term.c.kind == TermKind.IRI.value))
+        .group_by(class_term.c.value, spo.c.p)
+    )
+    usages = defaultdict(list)
+    for of_class, p, *counts in database.execute(query):
+        usages[of_class].append(_Usage(*candidates[p], *counts))
+    return usages

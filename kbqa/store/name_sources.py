@@ -1,0 +1,150 @@
+"""Collects everything that names a node, and ranks it."""
+
+from collections.abc import Iterator
+from enum import IntEnum
+
+import polars as pl
+import sqlalchemy as sa
+
+from kbqa.hints import Hints
+from kbqa.store.database import Database
+from kbqa.store.name_forms import identifier_label
+from kbqa.store.name_inference import NameRule
+from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES, SCHEMA_CLASSES, SCHEMA_RELATIONS
+from kbqa.store.node_blocks import Block, blocks, in_facts, within
+from kbqa.store.tables import classes, given_names, ops, qualifiers, relations, spo, terms
+from kbqa.terms import TYPE_RELATIONS, TermKind
+
+
+class _Tier(IntEnum):
+    """Kinds of name. A node's label is of the first kind that it has."""
+
+    HINTED = 0
+    STANDARD = 1
+    GIVEN = 2
+    INFERRED = 3
+    ALIAS = 4
+    FOREIGN = 5
+    IDENTIFIER = 6
+    # A code, or a wording from the hints, is a label only to a node that has nothing else.
+    EXTRA = 7
+
+
+_UNTAGGED, _FOREIGN = 3, 4
+_RANK = ["tier", "language", "priority", "position"]
+
+
+def _language_rank(qualifier: str) -> int:
+    if not qualifier.startswith("@"):
+        return _UNTAGGED
+    return {"@en": 0, "@mul": 2}.get(qualifier, 1 if qualifier.startswith("@en-") else _FOREIGN)
+
+
+def _ranked(names: pl.DataFrame, tier: _Tier | None = None) -> pl.DataFrame:
+    """`node`, `name` and every column of the ranking; those that `names` lacks are equal for all."""
+    defaults = {column: pl.lit(int(tier or 0) if column == "tier" else 0) for column in _RANK if column not in names}
+    return names.with_columns(**defaults).select("node", "name", pl.col(_RANK).cast(pl.Int64))
+
+
+class NameSources:
+    def __init__(self, database: Database, hints: Hints, rules: list[NameRule]) -> None:
+        self._database = database
+        self._rules = rules
+        tiers = dict.fromkeys(hints.names, _Tier.HINTED)
+        for iris, tier in ((LABEL_PROPERTIES, _Tier.STANDARD), (ALIAS_PROPERTIES, _Tier.ALIAS)):
+            tiers |= {iri: tier for iri in iris if iri not in tiers}
+        found = database.find([iri for iri in tiers if iri not in hints.hide])
+        self.relations = list(found.values())
+        self._properties = pl.DataFrame(
+            [(p, int(tiers[iri]), priority) for priority, (iri, p) in enumerate(found.items())],
+            schema=dict.fromkeys(["p", "tier", "priority"], pl.Int64),
+            orient="row",
+        )
+        self._wordings = pl.DataFrame(
+            [(node, name) for iri, node in database.find(list(hints.entities)).items() for name in hints.entities[iri]],
+            schema={"node": pl.Int64, "name": pl.String},
+            orient="row",
+        )
+        self._languages = {0: _UNTAGGED} | {
+            id: _language_rank(value) for id, value in database.execute(sa.select(qualifiers))
+        }
+        self._typing = list(database.find(TYPE_RELATIONS).values())
+        self._schema_classes = list(database.find(SCHEMA_CLASSES).values())
+        self._schema_relations = list(database.find(SCHEMA_RELATIONS).values())
+        self._rule_ids = database.find([iri for rule in rules for iri in (rule.of_class, *rule.properties) if iri])
+
+    def in_our_languages(self, qualifier: pl.Expr) -> pl.Expr:
+        return qualifier.is_in([id for id, rank in self._languages.items() if rank != _FOREIGN])
+
+    def names(self, block: Block) -> pl.DataFrame:
+        """Each `name` of each `node` that is in some fact; `is_label` marks a node's best one."""
+        entities = self._database.frame(
+            sa.select(terms.c.id.label("node"), terms.c.kind, terms.c.value).where(
+                within(terms.c.id, block), terms.c.kind != TermKind.LITERAL.value, in_facts(terms.c.id)
+            )
+        )
+        stated = self._literals(block, self.relations).join(self._properties, on="p")
+        foreign = pl.col("language") == _FOREIGN
+        stated = stated.with_columns(tier=pl.when(foreign).then(_Tier.FOREIGN.value).otherwise("tier"))
+        names = pl.concat(
+            [_ranked(stated), self._given(block), *self._inferred(block), _ranked(self._wordings, _Tier.EXTRA)]
+        )
+        names = names.with_columns(pl.col("name").str.strip_chars()).filter(pl.col("name") != "")
+        unnamed = entities.join(names.filter(pl.col("tier") < _Tier.IDENTIFIER.value), on="node", how="anti")
+        names = pl.concat([names.join(entities, on="node", how="semi"), self._from_identifiers(unnamed)])
+        names = names.sort("node", *_RANK, "name").with_columns(is_label=pl.col("node").is_first_distinct())
+        return names.filter(pl.col("is_label") | (pl.col("tier") != _Tier.FOREIGN.value)).select(
+            "node", "name", "is_label"
+        )
+
+    def _literals(self, block: Block, properties: list[int]) -> pl.DataFrame:
+        query = sa.select(spo.c.s.label("node"), spo.c.p, terms.c.value.label("name"), terms.c.qualifier).where(
+            within(spo.c.s, block), spo.c.p.in_(properties), terms.c.id == spo.c.o
+        )
+        literals = self._database.frame(query.where(terms.c.kind == TermKind.LITERAL.value))
+        return literals.with_columns(
+            language=pl.col("qualifier").replace_strict(self._languages, return_dtype=pl.Int64)
+        )
+
+    def _given(self, block: Block) -> pl.DataFrame:
+        given = self._database.frame(sa.select(given_names).where(within(given_names.c.node, block)))
+        return _ranked(given.rename({"source": "priority"}), _Tier.GIVEN)
+
+    def _inferred(self, block: Block) -> Iterator[pl.DataFrame]:
+        if not self._rules:
+            return
+        ids = self._rule_ids
+        values = self._literals(block, list({ids[iri] for rule in self._rules for iri in rule.properties}))
+        types = self._database.frame(
+            sa.select(spo.c.s.label("node"), spo.c.o).where(within(spo.c.s, block), spo.c.p.in_(self._typing))
+        )
+        values = values.filter(pl.col("language") != _FOREIGN).join(types, on="node", how="left")
+        groups = values.partition_by("o", "p", as_dict=True)
+        for priority, rule in enumerate(self._rules):
+            keys = [(ids.get(rule.of_class or ""), ids[iri]) for iri in rule.properties]
+            if all(key in groups for key in keys):
+                names, *rest = (groups[key].select("node", "name", "language") for key in keys)
+                for part in rest:
+                    names = names.join(part, on="node").select(
+                        "node", "language", name=pl.concat_str("name", "name_right", separator=" ")
+                    )
+                tier = _Tier.EXTRA if rule.alias_only else _Tier.INFERRED
+                yield _ranked(names.with_columns(priority=priority), tier)
+
+    def _from_identifiers(self, unnamed: pl.DataFrame) -> pl.DataFrame:
+        iris = unnamed.filter(pl.col("kind") == TermKind.IRI.value)
+        spelt = iris.with_columns(name=pl.Series(map(identifier_label, iris["value"]), dtype=pl.String))
+        spelt = spelt.drop_nulls("name")
+        schema = [node for block in blocks(spelt["node"]) for node in self._relations_and_classes(block)]
+        return _ranked(spelt.filter(~pl.col("node").is_in(schema)), _Tier.IDENTIFIER)
+
+    def _relations_and_classes(self, block: Block) -> list[int]:
+        node = terms.c.id
+        is_schema = sa.or_(
+            sa.exists().where(relations.c.p == node),
+            sa.exists().where(classes.c["class"] == node),
+            sa.exists().where(spo.c.s == node, spo.c.p.in_(self._typing), spo.c.o.in_(self._schema_classes)),
+            sa.exists().where(spo.c.s == node, spo.c.p.in_(self._schema_relations)),
+            sa.exists().where(ops.c.o == node, ops.c.p.in_(self._schema_relations)),
+        )
+        return self._database.column(sa.select(node).where(within(node, block), is_schema))
