@@ -1,15 +1,16 @@
 """Estimates of how many rows it takes to list a set, from which the SQL compiler picks the side to start on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection
 from math import inf, sqrt
 
 from kbqa.plan import AnyOf, Condition, Edge, Ends, Follow, Members, Named, NodeSet, Ranked, Reaches, Step, Where
 from kbqa.store.plan_parts import backwards, edges_of, follow, unfiltered
-from kbqa.store.protocol import RelationInfo
+from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import Node
 
 # A given node's facts are counted up to here, which takes some tens of microseconds.
 _PROBE_LIMIT = 1000
+_PROBE_DEPTH = 10
 # Guesses for the nodes that are only known once the plan runs.
 _OBJECTS_PER_SUBJECT = 2
 _SUBJECTS_PER_OBJECT = 10
@@ -19,16 +20,8 @@ _GROWTH_BY_REPETITION = 10
 class Costs:
     """Estimates for one plan. `degree(nodes, edge, limit)` counts the facts along an edge, up to a limit."""
 
-    def __init__(
-        self,
-        relations: Mapping[Node, RelationInfo],
-        classes: Mapping[Node, int],
-        triples: int,
-        degree: Callable[[Sequence[Node], Edge, int], int],
-    ) -> None:
-        self._relations = relations
-        self._classes = classes
-        self._triples = triples
+    def __init__(self, kb: KnowledgeBase, degree: Callable[[Collection[Node], Edge, int], int]) -> None:
+        self._kb = kb
         self._degree = degree
         self._known: dict[NodeSet, float] = {}
 
@@ -52,10 +45,10 @@ class Costs:
             case Named():
                 return len(nodes.nodes)
             case Members(classes, typing):
-                counted = sum(self._classes.get(node, 0) for node in classes)
+                counted = sum(self._kb.classes().get(node, 0) for node in classes)
                 return counted or self._after(Named(classes), typing.reversed())
             case Ends():
-                return self._triples  # No index starts with the relation.
+                return self._kb.triples()  # No index starts with the relation.
             case Follow(source, path):
                 return self._after(follow(source, path[:-1]), path[-1]) if path else self.of(source)
             case Where():
@@ -69,12 +62,22 @@ class Costs:
         return cost + sum(self._along(source, edge, step.repeated) for edge in edges_of(step))
 
     def _along(self, source: NodeSet, edge: Edge, repeated: bool) -> float:
-        facts = self._relations[edge.relation].facts if edge.relation in self._relations else 0
-        rows: float
+        relation = self._kb.relations().get(edge.relation)
+        facts = relation.facts if relation else 0
         if isinstance(source, Named):
-            rows = self._degree(source.nodes, edge, _PROBE_LIMIT)
-            if rows == _PROBE_LIMIT:
-                rows = sqrt(_PROBE_LIMIT * facts)  # A hub: somewhere between the limit and the whole relation.
-        else:
-            rows = self.of(source) * (_SUBJECTS_PER_OBJECT if edge.inverse else _OBJECTS_PER_SUBJECT)
-        return min(facts, rows * _GROWTH_BY_REPETITION if repeated else rows)
+            rows = self._probe(source.nodes, edge, repeated)
+            # A hub lies somewhere between the limit and the whole relation.
+            return rows if rows < _PROBE_LIMIT else sqrt(_PROBE_LIMIT * facts)
+        growth = _SUBJECTS_PER_OBJECT if edge.inverse else _OBJECTS_PER_SUBJECT
+        return min(facts, self.of(source) * growth * (_GROWTH_BY_REPETITION if repeated else 1))
+
+    def _probe(self, nodes: Collection[Node], edge: Edge, repeated: bool) -> int:
+        rows = self._degree(nodes, edge, _PROBE_LIMIT)
+        seen = set(nodes)
+        for _ in range(_PROBE_DEPTH if repeated else 0):
+            if not nodes or rows >= _PROBE_LIMIT:
+                break
+            nodes = {end for ends in self._kb.follow(nodes, edge, _PROBE_LIMIT).values() for end in ends} - seen
+            seen |= nodes
+            rows += self._degree(nodes, edge, _PROBE_LIMIT - rows)
+        return rows

@@ -18,7 +18,7 @@ from kbqa.store.protocol import Fact, Name, NameKind, NodeInfo, Outcome, Relatio
 from kbqa.terms import Node, Term, TermKind
 
 # Index rows that one plan may read: a second or two.
-DEFAULT_WORK = 3_000_000
+DEFAULT_WORK = 10_000_000
 # The facts behind an answer are a courtesy, and get much less.
 _SUPPORT_WORK = 300_000
 _IRIS_PER_STATEMENT = 900
@@ -213,7 +213,7 @@ class SqlStore:
 
     def execute(self, plan: Plan, limit: int | None = None, work: int | None = None) -> Outcome:
         work = DEFAULT_WORK if work is None else work
-        costs = self._costs()
+        costs = Costs(self, self._degree)
         if plan.output != "list":
             [(value,)] = self._rows(*value_query(plan, costs), work)
             return Outcome(value=bool(value) if plan.output == "exists" else _tidy(value))
@@ -225,7 +225,7 @@ class SqlStore:
         return Outcome(tuple(node for (node,) in rows[:limit]), total)
 
     def support(self, plan: Plan, answers: Sequence[Node], limit: int) -> list[Fact]:
-        costs = self._costs()
+        costs = Costs(self, self._degree)
 
         def select(nodes: NodeSet, most: int) -> list[Node]:
             return [node for (node,) in self._rows(*list_query(nodes, most, costs), _SUPPORT_WORK)]
@@ -236,10 +236,7 @@ class SqlStore:
 
         return supporting_facts(plan, answers, limit, select, links)
 
-    def _costs(self) -> Costs:
-        return Costs(self.relations(), self.classes(), self.triples(), self._degree)
-
-    def _degree(self, nodes: Sequence[Node], edge: Edge, limit: int) -> int:
+    def _degree(self, nodes: Collection[Node], edge: Edge, limit: int) -> int:
         parameters = {"nodes": _json_ids(nodes), "relation": edge.relation, "limit": limit}
         return self._rows(_DEGREE[edge.inverse], parameters)[0][0]
 
