@@ -8,7 +8,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from kbqa.answer.grammar import Form, Wording, is_plural, ordinal, plural, wording
+from kbqa.answer.english_grammar import Form, Wording, is_plural, ordinal, plural, wording
 from kbqa.plan import (
     AnyOf,
     Compare,
