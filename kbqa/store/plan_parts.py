@@ -1,8 +1,23 @@
 """Rewritings of a plan's parts, so that each compiler has fewer cases and all agree on them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from kbqa.plan import Compare, Condition, Edge, Ends, Follow, Members, Named, NodeSet, Path, Reaches, Step, Where
+from kbqa.plan import (
+    Compare,
+    Condition,
+    Edge,
+    Ends,
+    Follow,
+    Measure,
+    Members,
+    Named,
+    NodeSet,
+    Path,
+    Reaches,
+    Statistic,
+    Step,
+    Where,
+)
 
 # A comparison with a period, as tests against its start (0) and its end (1).
 _PERIOD_TESTS = {
@@ -60,11 +75,26 @@ def path_of(condition: Reaches | Compare) -> Path:
     return condition.path if isinstance(condition, Reaches) else condition.measure.path
 
 
+@dataclass(frozen=True)
+class _WholeStatistic(Statistic):
+    """A bound that keeps the whole measure of a comparison whose own path has been shortened."""
+
+    measure: Measure
+
+
+def bound_measure(condition: Compare) -> Measure:
+    """The measure that a comparison's `Statistic` is taken of."""
+    return condition.bound.measure if isinstance(condition.bound, _WholeStatistic) else condition.measure
+
+
 def after_first_step(condition: Reaches | Compare) -> Reaches | Compare:
     """What is left to meet after the first step of the condition's path. Not for comparisons of a count."""
     if isinstance(condition, Reaches):
         return Reaches(condition.path[1:], condition.target)
-    return replace(condition, measure=replace(condition.measure, path=condition.measure.path[1:]))
+    bound = condition.bound
+    if isinstance(bound, Statistic):
+        bound = _WholeStatistic(bound.function, bound.nodes, bound_measure(condition))
+    return replace(condition, measure=replace(condition.measure, path=condition.measure.path[1:]), bound=bound)
 
 
 def comparison(comparator: str, value: str, bounds: list[str], both: str, either: str) -> str:

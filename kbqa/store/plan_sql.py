@@ -33,6 +33,7 @@ from kbqa.store.plan_parts import (
     after_first_step,
     as_condition,
     backwards,
+    bound_measure,
     comparison,
     edges_of,
     follow,
@@ -239,7 +240,7 @@ class _Compiler:
 
     def _compares(self, value: str, condition: Compare) -> str:
         if isinstance(condition.bound, Statistic):
-            bounds = [f"({self.aggregate(condition.bound.function, condition.bound.nodes, condition.measure)})"]
+            bounds = [f"({self.aggregate(condition.bound.function, condition.bound.nodes, bound_measure(condition))})"]
         else:
             bounds = [self.bind(float(condition.bound))]
         if condition.until is not None:
