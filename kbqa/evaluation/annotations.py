@@ -1,6 +1,7 @@
 """Files that add to a benchmark, row by row: gold mentions, and pools of candidate relations."""
 
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from kbqa.errors import InputError
@@ -8,9 +9,11 @@ from kbqa.evaluation.benchmarks import Directed, Gold, directed_relation
 from kbqa.evaluation.files import numbered_lines
 
 
-def with_mentions(golds: list[Gold], path: Path) -> list[Gold]:
-    """The questions with the mentions of a file of `id <tab> mention` lines."""
-    mentions = {gold.id: mention for _, gold, mention, _ in _rows(path, golds)}
+def with_mentions(golds: list[Gold], path: str | PathLike[str] | None) -> list[Gold]:
+    """The questions with the mentions of a file of `id <tab> mention` lines, if there is one."""
+    if path is None:
+        return golds
+    mentions = {gold.id: mention for _, gold, mention, _ in _rows(Path(path), golds)}
     return [replace(gold, mention=mentions.get(gold.id) or gold.mention) for gold in golds]
 
 

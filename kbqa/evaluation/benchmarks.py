@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -56,6 +57,9 @@ def read_benchmark(path: str | PathLike[str]) -> list[Gold]:
     golds = [gold if gold.id else replace(gold, id=str(row)) for row, gold in enumerate(reader(path))]
     if not golds:
         raise InputError(f"{path} holds no questions")
+    [(commonest, uses)] = Counter(gold.id for gold in golds).most_common(1)
+    if uses > 1:
+        raise InputError(f"{path} has more than one question with the id {commonest!r}")
     return golds
 
 

@@ -2,30 +2,35 @@
 
 import bz2
 import gzip
+import io
 import json
 import lzma
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from kbqa.errors import InputError
+from kbqa.kb_loader.formats import COMPRESSIONS
+from kbqa.kb_loader.source import Source
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_PACKERS: dict[str, Callable[[bytes], bytes]] = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 
 
 def extension(path: Path) -> str:
     """The file's extension under any compression."""
-    return (path.with_suffix("") if path.suffix.lower() in _OPENERS else path).suffix.lower()
+    return (path.with_suffix("") if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
 
 
 def read_text(path: Path) -> str:
-    try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
-            return file.read()
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
-        raise InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
+    source = Source(path, base="")
+    with source.open() as stream:
+        try:
+            with io.TextIOWrapper(stream, encoding="utf-8") as text:
+                return text.read()
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise source.error(line, "the text is not UTF-8. Save the file as UTF-8.") from error
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
@@ -70,7 +75,6 @@ def tab_fields(line: str, *names: str) -> list[str]:
 
 def write_text(path: Path, text: str) -> None:
     try:
-        with _OPENERS.get(path.suffix.lower(), open)(path, "wt", encoding="utf-8") as file:
-            file.write(text)
+        path.write_bytes(_PACKERS.get(path.suffix.lower(), bytes)(text.encode(errors="replace")))
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from error

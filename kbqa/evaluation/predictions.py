@@ -1,7 +1,7 @@
 """Prediction files: one answer a line, in the shape that `ask --json` prints or a plainer one."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from kbqa.answer.results import Answer, Candidate, Mention, Reading, Reason, Rel
 from kbqa.errors import InputError
 from kbqa.evaluation.benchmarks import Gold, answer_text, as_list, directed_relation, entity_iri
 from kbqa.evaluation.files import json_lines, reading
-from kbqa.evaluation.results import Result
+from kbqa.evaluation.results import Result, judge
 
 _NO_PREDICTION = Reason("not_understood", "The system gave no answer.")
 
@@ -27,8 +27,8 @@ def prediction_line(result: Result) -> str:
     return json.dumps(record | verdicts | result.answer.to_dict()) + "\n"
 
 
-def read_predictions(path: Path, golds: list[Gold]) -> list[Answer]:
-    """The prediction for each gold question, found by its id or else its text. A missing one is declined."""
+def judge_predictions(path: Path, golds: list[Gold]) -> list[Result]:
+    """Judge each question's prediction, found by its id or else its text. A missing one counts as declined."""
     by_id, by_text = {}, {}
     for place, record in json_lines(path):
         with reading(place):
@@ -40,8 +40,9 @@ def read_predictions(path: Path, golds: list[Gold]) -> list[Answer]:
     found = [by_id.get(gold.id) or by_text.get(gold.question.strip()) for gold in golds]
     if not any(found):
         raise InputError(f"no prediction in {path} has the id or the text of a question to score")
+    linked = any(answer and answer.mentions for answer in found)
     return [
-        answer or Answer(question=gold.question, reason=_NO_PREDICTION)
+        judge(gold, answer or Answer(question=gold.question, reason=_NO_PREDICTION), linked=linked)
         for gold, answer in zip(golds, found, strict=True)
     ]
 
@@ -92,4 +93,4 @@ def _relation(given: Any) -> Relation:
 
 
 def _mention(given: dict[str, Any]) -> Mention:
-    return Mention(**given | {"candidates": tuple(Candidate(**each) for each in given["candidates"])})
+    return replace(Mention(**given), candidates=tuple(Candidate(**each) for each in given["candidates"]))

@@ -87,7 +87,7 @@ def _options(names: Iterable[str | None]) -> str:
 
 def _error(result: Result) -> str:
     details = _expected(result.gold) | _given(result.answer.best or Reading())
-    details["Declined"] = result.answer.reason and result.answer.reason.message
+    details["Declined"] = result.answer.reason.message if result.answer.reason else None
     listed = "".join(f"<dt>{term}</dt><dd>{escape(str(text))}</dd>" for term, text in details.items() if text)
     return (
         f'<details data-fault="{result.fault}" data-kind="{escape(result.gold.kind or "")}"><summary>'
@@ -108,8 +108,8 @@ def _given(best: Reading) -> dict[str, str | None]:
     return {
         "Reading": best.reading,
         "Answers": _listing([answer.label for answer in best.answers]),
-        "Subject": best.subject and f"{best.subject.label} ({best.subject.value})",
-        "Relation": best.relation and "^" * best.relation.inverse + best.relation.value,
+        "Subject": f"{best.subject.label} ({best.subject.value})" if best.subject else None,
+        "Relation": "^" * best.relation.inverse + best.relation.value if best.relation else None,
         "Confidence": f"{best.confidence:.2f}" if best.confidence else None,
         "SPARQL": best.sparql,
     }

@@ -60,7 +60,7 @@ class Result:
 def judge(gold: Gold, answer: Answer, milliseconds: float | None = None, *, linked: bool = True) -> Result:
     """Score an answer. `linked` says whether the system reports its mentions and candidates."""
     best = answer.best or Reading()
-    subject = best.subject and best.subject.value
+    subject = best.subject.value if best.subject else None
     result = Result(gold, _trimmed(answer), milliseconds)
     if gold.subject is not None:
         result = replace(result, entity=subject == gold.subject)

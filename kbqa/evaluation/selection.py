@@ -2,10 +2,12 @@
 
 import random
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Literal, TypedDict
 
 from kbqa.errors import InputError
 from kbqa.evaluation.benchmarks import Gold
+from kbqa.evaluation.files import numbered_lines
 from kbqa.plan import Edge, Follow, Named, NodeSet, Plan, Reaches, Step, Where
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import RDF
@@ -48,6 +50,11 @@ def select(
     if not rows:
         raise InputError(f"none of the {len(golds):,} questions is left to score")
     return [golds[row] for row in sorted(rows[:sample])]
+
+
+def read_ids(path: Path) -> list[str]:
+    """The ids in a file that has one a line."""
+    return [line.strip() for _, line in numbered_lines(path)]
 
 
 def is_covered(store: KnowledgeBase, gold: Gold) -> bool:

@@ -1,0 +1,322 @@
+"""The Python API.
+
+Loading, the model and evaluation are imported where they are first used, so that each verb pays only for its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+
+from kbqa.answer.results import Answer, Reason
+from kbqa.errors import InputError, StoreError
+from kbqa.store.sql import SqlStore
+
+if TYPE_CHECKING:
+    from kbqa.answer.answerer import Answerer
+    from kbqa.evaluation.benchmarks import Gold
+    from kbqa.evaluation.selection import Selection
+    from kbqa.evaluation.summary import Evaluation
+    from kbqa.kb_loader import LoadReport
+    from kbqa.model.runtime import Model
+
+StrPath = str | PathLike[str]
+Linking = Literal["near", "exact"]
+Progress = Callable[[str, int, int], None]
+
+_SAMPLE_QUESTIONS = 5
+_TOP_RELATIONS = 10
+
+
+@dataclass(frozen=True)
+class RelationCount:
+    value: str
+    label: str
+    facts: int
+
+
+@dataclass(frozen=True)
+class Info:
+    """What a KB holds. `triples` counts the distinct ones loaded, and nothing derived."""
+
+    triples: int
+    entities: int
+    relations: int
+    classes: int
+    top_relations: tuple[RelationCount, ...]
+    sample_questions: tuple[str, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures as `--json` prints them."""
+        return asdict(self)
+
+
+class KB:
+    """An open knowledge base, from `kbqa.open`, `kbqa.load` or `kbqa.demo_kb`. Threads may share it."""
+
+    def __init__(self, path: StrPath, model: StrPath | None = None, *, read_only: bool = False) -> None:
+        self.path = Path(path).absolute()
+        self.last_load: LoadReport | None = None
+        self._read_only = read_only
+        self._lock = Lock()
+        # The shipped model waits for the first question, which a load may never ask.
+        self._model = None if model is None else _open_model(model)
+        self._answerer: Answerer | None = None
+        self._store: SqlStore | None = SqlStore(self.path)
+
+    def ask(
+        self,
+        question: str,
+        *,
+        limit: int | None = None,
+        linking: Linking = "near",
+        entity: str | None = None,
+        choice: int = 0,
+    ) -> Answer:
+        """Answer a question, or say why not.
+
+        `limit` cuts the list of answers, `entity` pins the start entity by its IRI, and `choice=n` takes the n-th
+        alternative. Raises `InputError` for an empty or overlong question.
+        """
+        _check_options(limit, linking, choice)
+        if _without_surrogates(question) != question:
+            raise InputError("the question is not valid UTF-8")
+        return self._ready().ask(question, limit=limit, linking=linking, entity=entity, choice=choice)
+
+    def ask_many(
+        self, questions: Iterable[str], *, limit: int | None = None, linking: Linking = "near"
+    ) -> list[Answer]:
+        """One answer for each question, in order. One that cannot be asked is declined as `invalid_question`."""
+        return list(self.ask_each(questions, limit=limit, linking=linking))
+
+    def ask_each(
+        self, questions: Iterable[str], *, limit: int | None = None, linking: Linking = "near"
+    ) -> Iterator[Answer]:
+        """Like `ask_many`, but give each answer before reading the next question."""
+        if isinstance(questions, str):
+            raise InputError("expected a list of questions, not one string; use ask for one")
+        _check_options(limit, linking)
+        self._ready()
+        return (self._reply(question, limit, linking) for question in questions)
+
+    def info(self) -> Info:
+        """The KB's size, its commonest relations and some questions that it can answer."""
+        store, answerer = self._open_store(), self._ready()
+        store.revision()  # Notices a load by another process.
+        relations = store.relations()
+        top = sorted(relations, key=lambda node: -relations[node].facts)[:_TOP_RELATIONS]
+        iris = {node: info.term.value for node, info in store.info(top).items()}
+        return Info(
+            triples=store.triples(),
+            entities=store.entities(),
+            relations=len(relations),
+            classes=len(store.classes()),
+            top_relations=tuple(
+                RelationCount(iris[node], answerer.relation_label(iris[node]), relations[node].facts) for node in top
+            ),
+            sample_questions=tuple(answerer.sample_questions(_SAMPLE_QUESTIONS)),
+        )
+
+    def draft_hints(self) -> str:
+        """A hints file for this KB, as TOML to edit and pass to `load`."""
+        from kbqa.kb_loader import draft_hints
+
+        return draft_hints(self._open_store())
+
+    def load(
+        self,
+        files: StrPath | Iterable[StrPath] = (),
+        *,
+        names: StrPath | Iterable[StrPath] | None = None,
+        format: str | None = None,
+        base: str | None = None,
+        hints: StrPath | None = None,
+        progress: Progress | None = None,
+    ) -> LoadReport:
+        """Add files, names or hints to this KB, as `kbqa.load` does."""
+        from kbqa.kb_loader import load
+
+        self._open_store()
+        if self._read_only:
+            raise StoreError("this knowledge base is read-only; make your own with kbqa.load(files, kb=...)")
+        self.last_load = load(files, self.path, names=names, format=format, base=base, hints=hints, progress=progress)
+        with self._lock:
+            self._open_store().revision()
+            self._answerer = None
+        return self.last_load
+
+    def evaluate(
+        self,
+        benchmark: StrPath,
+        *,
+        mentions: StrPath | None = None,
+        linking: Linking = "near",
+        gold_subjects: bool = False,
+        covered: bool = False,
+        progress: Progress | None = None,
+        **selection: Unpack[Selection],
+    ) -> Evaluation:
+        """Score the answers to a benchmark's questions.
+
+        `gold_subjects` scores relation detection alone, among the relations of each gold subject. `covered` keeps
+        the questions whose gold fact is in the KB. `part`, `ids` and `sample` narrow them further.
+        """
+        from kbqa.evaluation.runs import run_gold_subjects, run_questions
+        from kbqa.evaluation.selection import is_covered, select
+        from kbqa.evaluation.summary import summarise
+
+        _check_options(None, linking)
+        store, answerer = self._open_store(), self._ready()
+        golds = _read_golds(benchmark, mentions)
+        if (covered or gold_subjects) and not any(gold.subject and gold.relations for gold in golds):
+            raise InputError(f"{benchmark} gives no gold subjects and relations, which this evaluation needs")
+        golds = select(golds, partial(is_covered, store) if covered else None, **selection)
+        if gold_subjects:
+            results = run_gold_subjects(golds, store, answerer, progress)
+        else:
+            results = run_questions(golds, lambda gold: self._reply(gold.question, None, linking), progress)
+        assert self._model is not None
+        return summarise(Path(benchmark), results, self._model.trained_relations, may_decline=not gold_subjects)
+
+    def close(self) -> None:
+        with self._lock:
+            store, self._store, self._answerer = self._store, None, None
+        if store is not None:
+            store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<kbqa.KB {str(self.path)!r}>"
+
+    def _open_store(self) -> SqlStore:
+        if (store := self._store) is None:
+            raise StoreError(f"the knowledge base {self.path} is closed")
+        return store
+
+    def _ready(self) -> Answerer:
+        with self._lock:
+            if self._answerer is None:
+                store = self._open_store()
+                self._model = self._model or _open_model(None)
+                self._answerer = _new_answerer(store, self._model)
+            return self._answerer
+
+    def _reply(self, question: str, limit: int | None, linking: Linking) -> Answer:
+        try:
+            return self.ask(question, limit=limit, linking=linking)
+        except InputError as error:
+            return Answer(question=_without_surrogates(question), reason=Reason("invalid_question", str(error)))
+
+
+def open(kb: StrPath, model: StrPath | None = None) -> KB:
+    """Open an existing KB file. `model` is a folder written by training; the default is the shipped model."""
+    return KB(kb, model)
+
+
+def load(
+    files: StrPath | Iterable[StrPath] = (),
+    kb: StrPath = "kbqa.db",
+    *,
+    names: StrPath | Iterable[StrPath] | None = None,
+    format: str | None = None,
+    base: str | None = None,
+    hints: StrPath | None = None,
+    model: StrPath | None = None,
+    progress: Progress | None = None,
+) -> KB:
+    """Add files to a KB, creating it if need be, and open it. Its `last_load` says what was added."""
+    from kbqa.kb_loader import load
+
+    report = load(files, kb, names=names, format=format, base=base, hints=hints, progress=progress)
+    opened = KB(kb, model)
+    opened.last_load = report
+    return opened
+
+
+def demo_kb(model: StrPath | None = None) -> KB:
+    """Open the small KB of well-known facts that comes with kbqa."""
+    from kbqa.demo_file import demo_file
+
+    try:
+        return KB(demo_file(), model, read_only=True)
+    except StoreError:
+        # The file is only a cache, so a damaged one is built again.
+        return KB(demo_file(rebuild=True), model, read_only=True)
+
+
+def evaluate_pools(
+    benchmark: StrPath,
+    pools: StrPath,
+    *,
+    mentions: StrPath | None = None,
+    model: StrPath | None = None,
+    progress: Progress | None = None,
+    **selection: Unpack[Selection],
+) -> Evaluation:
+    """Score relation detection alone, on the questions that have a pool of candidates. No KB is needed."""
+    from kbqa.evaluation.annotations import read_pools
+    from kbqa.evaluation.runs import run_pools
+    from kbqa.evaluation.selection import select
+    from kbqa.evaluation.summary import summarise
+
+    golds = _read_golds(benchmark, mentions)
+    candidates = read_pools(golds, Path(pools))
+    golds = select(golds, lambda gold: gold.id in candidates, **selection)
+    opened = _open_model(model)
+    results = run_pools(golds, candidates, _new_answerer(None, opened), progress)
+    return summarise(Path(benchmark), results, opened.trained_relations, may_decline=False)
+
+
+def evaluate_predictions(
+    benchmark: StrPath, predictions: StrPath, *, mentions: StrPath | None = None, **selection: Unpack[Selection]
+) -> Evaluation:
+    """Score a file of any system's predictions. Neither a KB nor a model is needed."""
+    from kbqa.evaluation.predictions import judge_predictions
+    from kbqa.evaluation.selection import select
+    from kbqa.evaluation.summary import summarise
+
+    golds = select(_read_golds(benchmark, mentions), **selection)
+    return summarise(Path(benchmark), judge_predictions(Path(predictions), golds))
+
+
+def _open_model(folder: StrPath | None) -> Model:
+    from kbqa.model.runtime import Model
+
+    return Model(None if folder is None else Path(folder))
+
+
+def _new_answerer(store: SqlStore | None, model: Model) -> Answerer:
+    from kbqa.answer.answerer import Answerer
+
+    return Answerer(store, model)
+
+
+def _read_golds(benchmark: StrPath, mentions: StrPath | None) -> list[Gold]:
+    from kbqa.evaluation.annotations import with_mentions
+    from kbqa.evaluation.benchmarks import read_benchmark
+
+    return with_mentions(read_benchmark(benchmark), mentions)
+
+
+def _without_surrogates(question: str) -> str:
+    """The question with `?` for each byte that could not be decoded."""
+    return question.encode(errors="replace").decode()
+
+
+def _check_options(limit: int | None, linking: str, choice: int = 0) -> None:
+    if limit is not None and limit < 1:
+        raise InputError(f"the limit must be at least 1, not {limit}")
+    if linking not in ("near", "exact"):
+        raise InputError(f"linking must be near or exact, not {linking!r}")
+    if choice < 0:
+        raise InputError(f"the choice must be 0 or the number of an alternative, not {choice}")
