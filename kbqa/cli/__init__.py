@@ -1,0 +1,70 @@
+"""The command line: each command parses its options, calls the API and prints.
+
+Commands import what they need when they run, so that `kbqa ask` starts quickly.
+"""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import click
+
+from kbqa.cli.ask import ask
+from kbqa.cli.evaluate import evaluate
+from kbqa.cli.info import info
+from kbqa.cli.load import load
+from kbqa.cli.terminal import print_error
+from kbqa.cli.train import train
+from kbqa.errors import KbqaError
+
+# What a shell reports for a program ended by SIGINT or SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Click would exit with 1, which means "no answer". The redirection silences Python's last flush.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_PIPE_CLOSED)
+
+
+@click.group(
+    "kbqa",
+    cls=_Commands,
+    commands=[ask, load, info, evaluate, train],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="kbqa")
+def commands() -> None:
+    """Ask a knowledge base in English.
+
+    \b
+    kbqa ask "where was the director of Alien born?"
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command, and exit with 2 on any error."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="surrogateescape")
+    try:
+        sys.exit(commands.main(arguments, "kbqa", standalone_mode=False) or 0)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(_INTERRUPTED)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.ClickException as error:
+        print_error(error.format_message())
+    except (KbqaError, OSError) as error:
+        print_error(str(error))
+    except Exception as error:
+        # A bug keeps its traceback, but not Python's status of 1, which means "no answer".
+        sys.excepthook(type(error), error, error.__traceback__)
+    sys.exit(2)

@@ -1,0 +1,113 @@
+"""`kbqa eval`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import kbqa
+from kbqa.cli.options import INPUT_FILE, json_option, kb_option, linking_option, model_option, open_kb, refuse_with
+from kbqa.cli.terminal import columns, print_json, print_lines, progress_bar
+
+if TYPE_CHECKING:
+    from kbqa.api import Linking
+    from kbqa.evaluation.selection import Part, Selection
+
+_OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def _in_existing_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Catch a mistyped folder before the run, and not after it."""
+    if path is not None and not path.parent.is_dir():
+        raise click.BadParameter(f"the folder {path.parent} does not exist")
+    return path
+
+
+@click.command("eval")
+@click.argument("benchmark", type=INPUT_FILE)
+@kb_option
+@model_option
+@json_option
+@linking_option
+@click.option("--report", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write an HTML report.")
+@click.option("--output", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write every prediction, as JSONL.")
+@click.option("--predictions", type=INPUT_FILE, help="Score these predictions instead of answering.")
+@click.option("--pools", type=INPUT_FILE, help="Score relation detection alone, on these candidate pools.")
+@click.option("--gold-subjects", is_flag=True, help="Score relation detection alone, given each gold subject.")
+@click.option("--mentions", type=INPUT_FILE, help="The gold mention of each question.")
+@click.option("--part", type=click.Choice(["dev", "test"]), help="Keep a seeded third of the questions, or the rest.")
+@click.option("--ids", type=INPUT_FILE, help="Keep the questions whose ids this file lists, one a line.")
+@click.option("--covered", is_flag=True, help="Keep the questions whose gold fact is in the KB.")
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep a seeded sample of N questions.")
+def evaluate(
+    benchmark: Path,
+    kb: Path | None,
+    model: Path | None,
+    as_json: bool,
+    linking: Linking,
+    report: Path | None,
+    output: Path | None,
+    predictions: Path | None,
+    pools: Path | None,
+    gold_subjects: bool,
+    mentions: Path | None,
+    part: Part | None,
+    ids: Path | None,
+    covered: bool,
+    sample: int | None,
+) -> None:
+    """Score the answers to a benchmark's questions.
+
+    BENCHMARK is SimpleQuestions, QALD JSON, or questions with their answers as JSONL or CSV.
+
+    \b
+    kbqa eval questions.jsonl --kb films.db --report report.html
+    """
+    from kbqa.evaluation.selection import read_ids
+
+    inputs = {path.resolve() for path in (benchmark, kb, predictions, pools, mentions, ids) if path}
+    for path in (report, output):
+        if path and path.resolve() in inputs:
+            raise click.UsageError(f"{path} is an input, and would be overwritten")
+    selection: Selection = {"part": part, "ids": read_ids(ids) if ids else None, "sample": sample}
+    if predictions:
+        refuse_with("--predictions", "--pools", "--gold-subjects", "--covered", "--linking", "--model")
+        evaluation = kbqa.evaluate_predictions(benchmark, predictions, mentions=mentions, **selection)
+    elif pools:
+        refuse_with("--pools", "--gold-subjects", "--covered", "--linking")
+        with progress_bar() as progress:
+            evaluation = kbqa.evaluate_pools(
+                benchmark, pools, mentions=mentions, model=model, progress=progress, **selection
+            )
+    else:
+        with open_kb(kb, model) as opened, progress_bar() as progress:
+            evaluation = opened.evaluate(
+                benchmark,
+                mentions=mentions,
+                linking=linking,
+                gold_subjects=gold_subjects,
+                covered=covered,
+                progress=progress,
+                **selection,
+            )
+    if output:
+        evaluation.write_predictions(output)
+    if report:
+        evaluation.write_report(report)
+    if as_json:
+        print_json(evaluation.to_dict())
+    else:
+        _print_tables(evaluation)
+
+
+def _print_tables(evaluation: kbqa.Evaluation) -> None:
+    from kbqa.evaluation.scores import group_table, percent
+
+    figures = [(title, percent(value)) for title, value in evaluation.overall.titled().items()]
+    print_lines(*columns([("Questions", f"{evaluation.overall.questions:,}"), *figures]))
+    for name, group in evaluation.groups.items():
+        print_lines("", *columns(group_table(name, group)))
+    if evaluation.speed:
+        print_lines("", str(evaluation.speed))
