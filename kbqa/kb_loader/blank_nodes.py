@@ -20,7 +20,9 @@ class BlankNodes:
 
     def scope(self, triples: Triples) -> Triples:
         frame = triples.frame
-        labels = pl.concat([frame.filter(blank)[end] for end, blank in _IS_BLANK.items()]).unique(maintain_order=True)
+        rows = frame.with_row_index()
+        found = pl.concat([rows.filter(blank).select("index", label=end) for end, blank in _IS_BLANK.items()])
+        labels = found.sort("index", maintain_order=True)["label"].unique(maintain_order=True)
         if labels.is_empty():
             return triples
         if self._numbers is None:

@@ -14,6 +14,8 @@ _SEPARATORS = {"\t": "tabs", "|": "pipes"}
 _FIELDS = ["s", "p", "o"]
 _NEARLY_ALL = 0.9
 _PEEK_BYTES = 1 << 20
+# 01/02/2024 may be in January or February.
+_LOCAL_DATE = r"^[0-9]{1,4}[/.\-][0-9]{1,2}[/.\-][0-9]{1,4}$"
 _HEADER = re.compile(r"(?i)(subject|head|source|s)\W(predicate|relation|property|p)\W(object|tail|target|value|o)")
 
 _S, _P, _O = map(pl.col, _FIELDS)
@@ -45,21 +47,21 @@ def read_delimited(source: Source, *, is_triples: bool) -> Iterator[Batch]:
     def blocks() -> Iterator[pl.DataFrame]:
         return (_fields(source, lines.filter(pl.col("line") > header), separator) for lines in source.lines())
 
-    valued = _relations_with_values(blocks())
-    if valued:
-        source.note(f"the objects of {', '.join(valued)} were read as numbers or dates.")
+    valued = _relations_with_values(source, blocks())
     for rows in blocks():
         yield from _bare_triples(rows, valued, source.base)
 
 
 def _looks_like_table(rows: pl.DataFrame) -> bool:
-    """The first line's middle field never comes again, and the others hardly do. A few lines prove nothing."""
+    """The first line's middle field never comes again, as a relation would. A few lines prove nothing."""
     return rows.height > 3 and (rows["p"] == rows["p"][0]).sum() == 1
 
 
 def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame:
     parts = pl.col("text").str.splitn(separator, 4).struct.rename_fields([*_FIELDS, "more"]).struct.unnest()
     rows = lines.with_columns(parts).with_columns(pl.col(_FIELDS).str.strip_chars().fill_null(""))
+    if lines["text"].str.contains('["\u00a0]').any():
+        rows = rows.with_columns(**{field: _as_typed(pl.col(field)) for field in _FIELDS})
     empty = pl.any_horizontal(pl.col(_FIELDS) == "")
     source.reject(
         rows.filter(empty | (pl.col("more").str.strip_chars(separator + " ") != "")),
@@ -68,18 +70,32 @@ def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame
     return rows
 
 
-def _relations_with_values(blocks: Iterator[pl.DataFrame]) -> list[str]:
+def _as_typed(field: pl.Expr) -> pl.Expr:
+    """Undo what a spreadsheet does on export. Other quotes are part of the name: "Heroes" is not Heroes."""
+    inner = field.str.extract(r'^"((?:[^"]|"")*)"$')
+    exported = _P.str.starts_with('"') | inner.str.contains('""', literal=True)
+    unquoted = pl.when(exported).then(inner).str.replace_all('""', '"', literal=True)
+    return pl.coalesce(unquoted, field).str.replace_all("\u00a0", " ", literal=True)
+
+
+def _relations_with_values(source: Source, blocks: Iterator[pl.DataFrame]) -> list[str]:
     """The relations whose objects are nearly all numbers or dates, unless those are the ids of subjects."""
     counts, values, subjects = [], [], []
     for rows in blocks:
         rows = rows.with_columns(is_value=is_number_or_date(_O))
-        counts.append(rows.group_by("p").agg(facts=pl.len(), values=pl.col("is_value").sum()))
+        odd_dates = (_O.str.contains(_LOCAL_DATE) & ~pl.col("is_value")).sum()
+        counts.append(rows.group_by("p").agg(facts=pl.len(), values=pl.col("is_value").sum(), odd_dates=odd_dates))
         values.append(rows.filter("is_value", _S != _O).select("p", "o").unique())
         subjects.append(rows.filter(is_number_or_date(_S))["s"].unique())
     totals = pl.concat(counts).group_by("p").sum()
     numeric = totals.filter(pl.col("values") >= _NEARLY_ALL * pl.col("facts"))["p"]
     as_ids = pl.concat(values).unique().group_by("p").agg(share=_O.is_in(pl.concat(subjects).implode()).mean())
-    return sorted(set(numeric).difference(as_ids.filter(pl.col("share") >= _NEARLY_ALL)["p"]))
+    valued = sorted(set(numeric).difference(as_ids.filter(pl.col("share") >= _NEARLY_ALL)["p"]))
+    if valued:
+        source.note(f"the objects of {', '.join(valued)} were read as numbers or dates.")
+    if unread := sorted(totals.filter(pl.col("odd_dates") * 2 > pl.col("facts"))["p"]):
+        source.note(f"the objects of {', '.join(unread)} were read as names. Write dates as yyyy-mm-dd.")
+    return valued
 
 
 def _bare_triples(rows: pl.DataFrame, valued: list[str], base: str) -> Iterator[Batch]:

@@ -24,6 +24,7 @@ from kbqa.store.writer import Progress, Writer
 
 DEFAULT_BASE = "http://kbqa.invalid/"
 _CLASSES_SHOWN = 4
+_CHOICES_SHOWN = 20
 
 StrPath = str | PathLike[str]
 
@@ -103,12 +104,15 @@ def _reader(source: Source, asked: str | None) -> Iterator[Batch]:
 
 
 def _describe(rules: list[NameRule]) -> Iterator[str]:
-    classes = defaultdict(list)
+    choices = defaultdict(list)
     for rule in rules:
-        classes[rule.alias_only, rule.properties].append(local_name(rule.of_class or "") or "untyped nodes")
-    for (alias_only, properties), named in classes.items():
-        more = f" and {len(named) - _CLASSES_SHOWN} more" if len(named) > _CLASSES_SHOWN else ""
-        yield (
-            f"{'Aliases' if alias_only else 'Names'} of {', '.join(named[:_CLASSES_SHOWN])}{more} "
-            f"come from {' + '.join(map(local_name, properties))}."
-        )
+        kind = "Aliases" if rule.use == "alias" else "Names"
+        properties = " + ".join(map(local_name, rule.properties))
+        choices[kind, properties].append(local_name(rule.of_class or "") or "untyped nodes")
+    ordered = sorted(choices.items(), key=lambda choice: choice[0][0] != "Names")
+    for (kind, properties), named in ordered[:_CHOICES_SHOWN]:
+        classes = list(dict.fromkeys(named))
+        more = f" and {len(classes) - _CLASSES_SHOWN} more" if len(classes) > _CLASSES_SHOWN else ""
+        yield f"{kind} of {', '.join(classes[:_CLASSES_SHOWN])}{more} come from {properties}."
+    if len(choices) > _CHOICES_SHOWN:
+        yield f"{len(choices) - _CHOICES_SHOWN} more properties give names or aliases."

@@ -1,10 +1,12 @@
 """The write transaction on a KB file, and the bulk paths between its tables and polars frames."""
 
+from __future__ import annotations
+
 import json
 import sqlite3
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,8 @@ from kbqa.terms import TermKind
 _ROWS_A_STATEMENT = 500
 _ROWS_IN_PYTHON = 100_000
 _WAIT_SECONDS = 10
-_CACHE_KIB = 200_000
+# Readers go on until a load's changes outgrow this cache.
+_CACHE_KIB = 400_000
 
 _DTYPES = {int: pl.Int64, float: pl.Float64, str: pl.String, bool: pl.Boolean}
 
@@ -33,7 +36,7 @@ class Database:
         self.connection = connection
         self._cursor = connection.connection.cursor()
 
-    def execute(self, statement: sa.Executable) -> sa.CursorResult[Any]:
+    def execute(self, statement: sa.Executable) -> sa.CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement)
 
     def column(self, query: sa.Select) -> list[Any]:
@@ -122,7 +125,7 @@ def _store_error(path: Path, cause: BaseException | None) -> StoreError:
     if code == "SQLITE_NOTADB":
         return _not_a_kb(path)
     if code.startswith("SQLITE_BUSY"):
-        return StoreError(f"{path} is busy: another load is writing to it. Try again when that has ended.")
+        return StoreError(f"{path} is busy with another load or a long query. Try again when that has ended.")
     return StoreError(f"Cannot write to {path}: {cause}.")
 
 
@@ -149,7 +152,7 @@ def _create(path: Path) -> Iterator[Database]:
     path = path.resolve()
     if not path.parent.is_dir():
         raise StoreError(f"Cannot create {path}: there is no folder {path.parent}.")
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+    draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
         with _connect(draft) as connection:
             connection.exec_driver_sql("PRAGMA journal_mode = OFF")
@@ -163,6 +166,8 @@ def _create(path: Path) -> Iterator[Database]:
             connection.commit()
         if exists(path):
             raise StoreError(f"Another load created {path} meanwhile. Load again to add to it.")
+        # SQLite would play the journal of a deleted KB into this one.
+        path.with_name(path.name + "-journal").unlink(missing_ok=True)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -173,19 +178,10 @@ def _update(path: Path) -> Iterator[Database]:
     with _connect(path) as connection:
         database = Database(connection)
         _check_format(database, path)
-        # With a write-ahead log, readers go on during the load, and a killed load leaves nothing to roll back.
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
-        try:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield database
-            connection.commit()
-        finally:
-            connection.rollback()
-            # A file in WAL mode needs a writable folder. Leaving that mode fails while a reader has the file open.
-            with suppress(sa.exc.OperationalError):
-                connection.exec_driver_sql("PRAGMA busy_timeout = 0").close()
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").close()
-                connection.exec_driver_sql("PRAGMA journal_mode = DELETE").close()
+        # The journal is SQLite's default one, because a file in WAL mode cannot be read in a read-only folder.
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+        yield database
+        connection.commit()
 
 
 def _check_format(database: Database, path: Path) -> None:

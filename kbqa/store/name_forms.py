@@ -22,6 +22,7 @@ _OPAQUE = re.compile(
     | (?i:.*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*)
     | (?i:.*(?=[a-f]*\d)[0-9a-f]{16}.*)           # a hash
     | (?=(.*?\d[A-Za-z]){3})[A-Za-z\d]{8,}        # a random key
+    | (?=.*\d[A-Za-z])(?=(.*?[a-z][A-Z]){4})[\w-]{20,}
     """,
     re.VERBOSE,
 )

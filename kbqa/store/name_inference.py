@@ -17,6 +17,9 @@ from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
 from kbqa.store.tables import classes, relations, spo, terms
 from kbqa.terms import TYPE_RELATIONS, TermKind
 
+# A `name` is a label, or an alias where there is one already. A `title` is only ever a label, and a `guess` only
+# where the identifier says little.
+Use = Literal["name", "title", "guess", "alias"]
 Role = Literal["given", "family", "alias", "name", "title", "code"]
 
 # Each is matched against a property's words. The group says whose name it is, or of which sort.
@@ -33,6 +36,9 @@ _ROLES: dict[Role, re.Pattern[str]] = {
 _SORTS_OF_NAME = {"full", "display", "official", "common", "preferred", "pref", "primary", "english", "en"}
 _LOOKS_LIKE_CODE = re.compile(r"[A-Z][A-Z0-9-]{1,7}")
 
+# By relation: its IRI, its role and the role's owner.
+_Candidates = dict[int, tuple[str, Role, str | None]]
+
 _MAX_NAME_LENGTH = 100
 _MAX_CODE_LENGTH = 12
 # Fewer values than this differ by chance.
@@ -45,7 +51,7 @@ class NameRule(NamedTuple):
 
     of_class: str | None
     properties: tuple[str, ...]
-    alias_only: bool = False
+    use: Use
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> "NameRule":
@@ -61,6 +67,7 @@ class _Usage:
     owner: str | None
     members: int
     holders: int
+    labelled: int
     values: int
     facts: int
     numbers: int
@@ -97,7 +104,8 @@ def _abbreviates(part: str, word: str) -> bool:
 def infer_name_rules(database: Database, hints: Hints) -> list[NameRule]:
     """The rules for every class, each class's best first."""
     candidates = _candidates(database, {*LABEL_PROPERTIES, *ALIAS_PROPERTIES, *hints.names, *hints.hide})
-    usages = _usages(database, candidates) if candidates else {}
+    labelling = database.find([iri for iri in (*LABEL_PROPERTIES, *hints.names) if iri not in hints.hide])
+    usages = _usages(database, candidates, list(labelling.values())) if candidates else {}
     return [rule for of_class in sorted(usages, key=str) for rule in _choose(of_class, usages[of_class])]
 
 
@@ -109,26 +117,30 @@ def _choose(of_class: str | None, usages: list[_Usage]) -> Iterator[NameRule]:
     def own(role: Role, among: list[_Usage]) -> list[_Usage]:
         return [usage for usage in among if usage.role == role and usage.is_own(of_class)]
 
-    names = [(usage.iri,) for usage in own("name", texts) if usage.variety() >= 0.2]
-    pairs = [(a.iri, b.iri) for a in own("given", texts) for b in own("family", texts)]
+    def rule(use: Use, *parts: _Usage) -> NameRule:
+        needs_label = any(part.labelled < part.holders for part in parts)
+        return NameRule(of_class, tuple(part.iri for part in parts), use if needs_label else "alias")
+
+    names = [rule("name", usage) for usage in own("name", texts) if usage.variety() >= 0.2]
+    names += [rule("name", given, family) for given in own("given", texts) for family in own("family", texts)][:1]
     # A person's title is a job or an honorific, so a title counts only where there is no name.
-    titles = [(usage.iri,) for usage in own("title", common) if usage.variety() >= 0.5]
+    unlabelled = [usage for usage in common if usage.labelled * 2 < usage.holders]
+    titles = [usage for usage in own("title", unlabelled) if usage.variety() >= 0.5]
     # `band_name` on an Artist may still be its name, if hardly any two share one.
-    others = [
-        (usage.iri,)
-        for usage in common
-        if usage.role in ("name", "title", "family", "given") and usage.variety() >= 0.9
-    ]
-    # With no class to go by, each kind of thing has its own property.
-    chosen = [*names, *pairs[:1]] if of_class else [*names, *pairs[:1], *titles, *others]
-    for properties in dict.fromkeys(chosen or titles[:1] or others[:1]):
-        yield NameRule(of_class, properties)
+    others = [usage for usage in unlabelled if usage.role not in ("alias", "code") and usage.variety() >= 0.9]
+    if of_class is None:
+        # With no class to go by, each kind of thing may have its own property.
+        named = {iri for name in names for iri in name.properties}
+        yield from names
+        yield from (rule("guess", usage) for usage in dict.fromkeys(titles + others) if usage.iri not in named)
+    else:
+        yield from names or [rule("title", usage) for usage in titles[:1]] or [rule("guess", u) for u in others[:1]]
     for usage in [*own("alias", texts), *(usage for usage in usages if usage.role == "code" and usage.is_code())]:
-        yield NameRule(of_class, (usage.iri,), alias_only=True)
+        yield rule("alias", usage)
 
 
-def _candidates(database: Database, taken: set[str]) -> dict[int, tuple[str, Role, str | None]]:
-    """The relations whose words or sample values suggest a role, with their IRI, that role and its owner."""
+def _candidates(database: Database, taken: set[str]) -> _Candidates:
+    """The relations whose words or sample values suggest a role."""
     query = sa.select(relations.c.p, terms.c.value, relations.c.sample).where(terms.c.id == relations.c.p)
     objects = {
         (p, iri): [o for _, o in json.loads(sample)] for p, iri, sample in database.execute(query) if iri not in taken
@@ -137,7 +149,7 @@ def _candidates(database: Database, taken: set[str]) -> dict[int, tuple[str, Rol
     rows = database.matching(terms, sampled.with_columns(kind=TermKind.LITERAL.value), "value")
     literals = dict(rows.select("id", "value").iter_rows())
 
-    candidates: dict[int, tuple[str, Role, str | None]] = {}
+    candidates: _Candidates = {}
     for (p, iri), sample in objects.items():
         texts = [literals[o] for o in sample if o in literals]
         if not texts:
@@ -150,8 +162,9 @@ def _candidates(database: Database, taken: set[str]) -> dict[int, tuple[str, Rol
     return candidates
 
 
-def _usages(database: Database, candidates: dict[int, tuple[str, Role, str | None]]) -> dict[str | None, list[_Usage]]:
-    typed, class_term = spo.alias(), terms.alias()
+def _usages(database: Database, candidates: _Candidates, labelling: list[int]) -> dict[str | None, list[_Usage]]:
+    typed, label, class_term = spo.alias(), spo.alias(), terms.alias()
+    has_label = sa.exists().where(label.c.s == spo.c.s, label.c.p.in_(labelling))
     typing = list(database.find(TYPE_RELATIONS).values())
     length = sa.func.length(terms.c.value)
     query = (
@@ -160,6 +173,7 @@ def _usages(database: Database, candidates: dict[int, tuple[str, Role, str | Non
             spo.c.p,
             sa.func.coalesce(sa.func.max(classes.c.members), 0),
             sa.func.count(spo.c.s.distinct()),
+            sa.func.count(sa.case((has_label, spo.c.s)).distinct()),
             sa.func.count(spo.c.o.distinct()),
             sa.func.count(),
             sa.func.count(sa.func.coalesce(terms.c.number, terms.c.date)),

@@ -23,12 +23,23 @@ class _Tier(IntEnum):
     STANDARD = 1
     GIVEN = 2
     INFERRED = 3
-    ALIAS = 4
-    FOREIGN = 5
-    IDENTIFIER = 6
-    # A code, or a wording from the hints, is a label only to a node that has nothing else.
-    EXTRA = 7
+    TITLE = 4
+    ALIAS = 5
+    FOREIGN = 6
+    CAPITALISED_IDENTIFIER = 7
+    GUESS = 8
+    IDENTIFIER = 9
+    # A code, an inferred alias or a wording from the hints.
+    EXTRA = 10
 
+
+_TIER_OF_USE = {"name": _Tier.INFERRED, "title": _Tier.TITLE, "guess": _Tier.GUESS, "alias": _Tier.EXTRA}
+# Names of the other kinds are dropped unless they are the label.
+_KEPT_AS_ALIASES = [
+    tier.value for tier in (_Tier.HINTED, _Tier.STANDARD, _Tier.GIVEN, _Tier.INFERRED, _Tier.ALIAS, _Tier.EXTRA)
+]
+# `Albert Einstein` is likelier a name than `book 12` or `lotr` is.
+_CAPITALISED = r"^\p{Lu}\p{Ll}.*\D$"
 
 _UNTAGGED, _FOREIGN = 3, 4
 _RANK = ["tier", "language", "priority", "position"]
@@ -90,10 +101,10 @@ class NameSources:
             [_ranked(stated), self._given(block), *self._inferred(block), _ranked(self._wordings, _Tier.EXTRA)]
         )
         names = names.with_columns(pl.col("name").str.strip_chars()).filter(pl.col("name") != "")
-        unnamed = entities.join(names.filter(pl.col("tier") < _Tier.IDENTIFIER.value), on="node", how="anti")
+        unnamed = entities.join(names.filter(pl.col("tier") <= _Tier.FOREIGN.value), on="node", how="anti")
         names = pl.concat([names.join(entities, on="node", how="semi"), self._from_identifiers(unnamed)])
         names = names.sort("node", *_RANK, "name").with_columns(is_label=pl.col("node").is_first_distinct())
-        return names.filter(pl.col("is_label") | (pl.col("tier") != _Tier.FOREIGN.value)).select(
+        return names.filter(pl.col("is_label") | pl.col("tier").is_in(_KEPT_AS_ALIASES)).select(
             "node", "name", "is_label"
         )
 
@@ -128,15 +139,16 @@ class NameSources:
                     names = names.join(part, on="node").select(
                         "node", "language", name=pl.concat_str("name", "name_right", separator=" ")
                     )
-                tier = _Tier.EXTRA if rule.alias_only else _Tier.INFERRED
-                yield _ranked(names.with_columns(priority=priority), tier)
+                yield _ranked(names.with_columns(priority=priority), _TIER_OF_USE[rule.use])
 
     def _from_identifiers(self, unnamed: pl.DataFrame) -> pl.DataFrame:
         iris = unnamed.filter(pl.col("kind") == TermKind.IRI.value)
         spelt = iris.with_columns(name=pl.Series(map(identifier_label, iris["value"]), dtype=pl.String))
         spelt = spelt.drop_nulls("name")
         schema = [node for block in blocks(spelt["node"]) for node in self._relations_and_classes(block)]
-        return _ranked(spelt.filter(~pl.col("node").is_in(schema)), _Tier.IDENTIFIER)
+        capitalised = pl.col("name").str.contains(_CAPITALISED)
+        tier = pl.when(capitalised).then(_Tier.CAPITALISED_IDENTIFIER.value).otherwise(_Tier.IDENTIFIER.value)
+        return _ranked(spelt.filter(~pl.col("node").is_in(schema)).with_columns(tier=tier))
 
     def _relations_and_classes(self, block: Block) -> list[int]:
         node = terms.c.id
