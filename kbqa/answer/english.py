@@ -4,11 +4,11 @@ A set is a noun phrase, and a condition is a relative clause. Brackets go round 
 follows could otherwise be taken as part of it.
 """
 
-from calendar import monthrange
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from kbqa.answer.english_grammar import Form, Wording, is_plural, ordinal, plural, wording
+from kbqa.answer.english_grammar import Form, Wording, is_plural, ordinal, plural, with_article, wording
+from kbqa.answer.english_values import numeral, period
 from kbqa.plan import (
     AnyOf,
     Compare,
@@ -28,8 +28,8 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import backwards, unfiltered
-from kbqa.terms import Node, date_key
+from kbqa.store.plan_parts import as_condition, backwards, unfiltered
+from kbqa.terms import Node
 
 
 class Words(Protocol):
@@ -46,7 +46,6 @@ _COUNT_WORDS = _NUMBER_WORDS | {"=": "exactly", "<": "fewer than"}
 _PERIOD_WORDS = {"=": "{}", "!=": "not {}", "<": "before", "<=": "{} or before", ">": "after", ">=": "{} or after"}
 # By whether the ranking is descending.
 _EXTREMES = {"number": ("lowest", "highest"), "date": ("earliest", "latest"), "count": ("lowest", "highest")}
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 
 
 def in_english(plan: Plan, words: Words) -> str:
@@ -89,8 +88,9 @@ class _Reader:
         if isinstance(source, Named) and len(source.nodes) == 1 and conditions:
             name = self._words.node(source.nodes[0])
             clauses = self._clauses(conditions, many=False).text
-            if len(conditions) == 1 and not isinstance(conditions[0], AnyOf) and clauses.startswith("that "):
-                return f"{name} {clauses.removeprefix('that ')}"
+            pronoun, _, rest = clauses.partition(" ")
+            if len(conditions) == 1 and not _has_choices(conditions[0]) and pronoun in ("that", "whose"):
+                return f"{name} {rest}" if pronoun == "that" else f"{name}'s {rest}"
             return f"{name} is something {clauses}"
         return f"there is anything among {self._set(nodes, many=True).text}"
 
@@ -110,7 +110,7 @@ class _Reader:
                     return phrase
                 return _Phrase(f"{phrase.closed}, other than {self._names(leave_out, 'and')}", phrase.plural, True)
             case Where():
-                source, conditions = unfiltered(nodes)
+                source, conditions = _class_first(nodes)
                 head = self._set(source, many=True)
                 clauses = self._clauses(conditions, many=True).text
                 if isinstance(source, Members):
@@ -141,12 +141,19 @@ class _Reader:
         words = wording(self._words.relation(step.edge.relation))
         return words._replace(inverse=words.inverse != step.edge.inverse, repeated=step.repeated)
 
+    def _owner(self, path: Path) -> str | None:
+        """A path of nouns as a possessive, such as `director's `; None for any other path."""
+        steps = [self._wording(step) for step in path]
+        if all(words.is_attribute and not is_plural(words.text) for words in steps):
+            return "".join(f"{words.manner}{words.text}'s " for words in steps)
+        return None
+
     def _follow(self, start: _Phrase, path: Path, many: bool = False) -> _Phrase:
         for index, step in enumerate(path, start=1):
             if index > 1 and start.plural:
                 start = _Phrase(f"any of {start.text}", False, start.open)
             words = self._wording(step)
-            if words.form is Form.NOUN and not words.inverse:
+            if words.is_attribute:
                 several = (many and index == len(path)) or is_plural(words.text)
                 noun = words.manner + (plural(words.text) if several else words.text)
                 start = _Phrase(f"the {noun} of {start.text}", several, start.open)
@@ -160,7 +167,7 @@ class _Reader:
             last = f" to {ordinal(nodes.skip + nodes.take)}" if nodes.take > 1 else ""
             extreme = f"{ordinal(nodes.skip + 1)}{last} {extreme}"
         several = nodes.take != 1
-        source = unfiltered(nodes.source)[0]
+        source = _class_first(nodes.source)[0]
         head = self._class(source.classes) if isinstance(source, Members) else "one"
         if several:
             head = plural(head) if nodes.skip else f"{nodes.take} {plural(head)}"
@@ -175,10 +182,10 @@ class _Reader:
     def _measure(self, measure: Measure) -> _Phrase:
         """A noun, with no article, for what is measured."""
         path, among = measure.path, measure.among
-        words = self._wording(path[0]) if len(path) == 1 else None
-        noun = words.manner + words.text if words and words.form is Form.NOUN and not words.inverse else None
+        owner, words = self._owner(path[:-1]), self._wording(path[-1]) if path else None
+        noun = owner + words.manner + words.text if owner is not None and words and words.is_attribute else None
         if measure.scale == "count":
-            if noun:
+            if noun and not owner:
                 counted = _Phrase(plural(noun))
             elif path:
                 things = self._follow(_Phrase("it"), path, many=True)
@@ -193,8 +200,8 @@ class _Reader:
         kind = "date" if measure.scale == "date" else "value"
         if noun or not path:
             return _Phrase(noun or kind)
-        if words and not words.inverse:
-            return _Phrase(f'{words.manner}"{words.text}" {kind}')
+        if owner is not None and words and not words.inverse:
+            return _Phrase(f'{owner}{words.manner}"{words.text}" {kind}')
         values = self._follow(_Phrase("it"), path)
         if values.text.startswith("the things "):
             return _Phrase(f"{kind} among {values.text}", open=True)
@@ -214,14 +221,14 @@ class _Reader:
             extremes = dict(zip(("min", "max"), _EXTREMES[measure.scale], strict=True))
             value = self._statistic(extremes.get(bound.function, "average"), measure, self._set(bound.nodes, many=True))
             if until is not None:
-                value = _Phrase(f"the range from {value.closed} up to {_number(until)}")
+                value = _Phrase(f"the range from {value.closed} up to {numeral(until)}")
         elif measure.scale == "date":
-            preposition, text = _period(int(bound), None if until is None else int(until))
+            preposition, text = period(int(bound), None if until is None else int(until))
             value = _Phrase(text)
         elif until is None:
-            value = _Phrase(_number(bound))
+            value = _Phrase(numeral(bound))
         else:
-            value = _Phrase(f"the range from {_number(bound)} up to but not including {_number(until)}")
+            value = _Phrase(f"the range from {numeral(bound)} up to but not including {numeral(until)}")
         if measure.scale == "date" or until is not None:
             comparator = _PERIOD_WORDS[condition.comparator].format(preposition)
         return value._replace(text=f"{comparator} {value.text}".lstrip())
@@ -233,7 +240,7 @@ class _Reader:
         if len(clauses) < 2:
             return clauses[0] if clauses else _Phrase("that cannot be")
         texts = [
-            f"({clause.text})" if isinstance(condition, AnyOf) else clause.closed
+            f"({clause.text})" if _has_choices(condition) else clause.closed
             for condition, clause in zip(conditions, clauses, strict=True)
         ]
         return _Phrase(f" {conjunction} ".join(texts), open=True)
@@ -247,11 +254,16 @@ class _Reader:
                 return self._clauses([Not(choice) for choice in choices], many)
             case AnyOf(choices):
                 return _Phrase("that may be anything") if negated else self._clauses(choices, many, "or")
-            case Reaches((), Members(classes)) if many:
-                return _Phrase(f"that {be} {plural(self._class(classes))}")
+            case Reaches((), Members(classes)):
+                kind = self._class(classes)
+                return _Phrase(f"that {be} {plural(kind) if many else with_article(kind)}")
             case Reaches((), target):
                 phrase = self._target(target)
                 return _Phrase(f"that {be} {phrase.text}", open=phrase.open)
+            case Reaches(path, target) if target and (owner := self._owner(path[:-1])) and self._owner(path[-1:]):
+                phrase = self._target(target)
+                clause = self._clause(path[-1], phrase, many, negated).removeprefix("whose ")
+                return _Phrase(f"whose {owner}{clause}", open=phrase.open)
             case Reaches(path, target):
                 phrase = self._follow(self._target(target), backwards(path[1:]))
                 if phrase.plural:
@@ -286,28 +298,16 @@ class _Reader:
         return f"which {end.closed} {words.predicate(negated=negated)}"
 
 
-def _number(number: float) -> str:
-    return str(int(number)) if float(number).is_integer() and abs(number) <= 2**53 else repr(number)
+def _class_first(nodes: NodeSet) -> tuple[NodeSet, list[Condition]]:
+    """As `unfiltered`, but a class among the conditions comes to the front, where it gives the phrase its noun."""
+    source, conditions = unfiltered(nodes)
+    if isinstance(source, Follow) and not source.leave_out:
+        for condition in conditions:
+            if isinstance(condition, Reaches) and not condition.path and isinstance(condition.target, Members):
+                others = [other for other in conditions if other is not condition]
+                return condition.target, [as_condition(source), *others]
+    return source, conditions
 
 
-def _period(start: int, until: int | None) -> tuple[str, str]:
-    """The preposition for a moment or a period, and its shortest name."""
-    year, rest = divmod(start, 10**10)
-    month, day, time = rest // 10**8, rest // 10**6 % 100, rest % 10**6
-    if not 1 <= month <= 12:
-        return "on", str(start) if until is None else f"{start} up to {until}"
-    name = f"{day} {_MONTHS[month - 1]} {year}"
-    if time:
-        name += f" at {time // 10**4:02}:{time // 100 % 100:02}:{time % 100:02}"
-    if until is None:
-        return "on", name
-    next_month = date_key(year + month // 12, month % 12 + 1)
-    last_day = day == monthrange(2000 + year % 400, month)[1]
-    if not time and (until == date_key(year, month, day + 1) or (last_day and until == next_month)):
-        return "on", name
-    if start == date_key(year, month) and until in (next_month, date_key(year, month + 1)):
-        return "in", f"{_MONTHS[month - 1]} {year}"
-    last_year = until // 10**10 - 1
-    if start == date_key(year) and until == date_key(last_year + 1):
-        return "in", str(year) if last_year == year else f"the years {year} to {last_year}"
-    return "in", f"the period from {name} up to but not including {_period(until, None)[1]}"
+def _has_choices(condition: Condition) -> bool:
+    return _has_choices(condition.condition) if isinstance(condition, Not) else isinstance(condition, AnyOf)

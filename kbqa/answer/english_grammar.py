@@ -37,6 +37,11 @@ class Wording(NamedTuple):
     repeated: bool = False
 
     @property
+    def is_attribute(self) -> bool:
+        """Whether it reads as `the <text> of` the node where the step starts."""
+        return self.form is Form.NOUN and not self.inverse
+
+    @property
     def manner(self) -> str:
         """What goes before a noun."""
         return "direct or indirect " if self.repeated else ""
@@ -66,6 +71,8 @@ def wording(text: str) -> Wording:
         return Wording(rest, Form.COMPLEMENT)
     if _VERB.fullmatch(first):
         return Wording(text, Form.VERB)
+    if rest and _ENDS_IN_PREPOSITION.search(first):
+        return Wording(text, Form.COMPLEMENT)
     if _ENDS_IN_PREPOSITION.search(text):
         if _ends_in_s(first) and not text.endswith(" of"):
             return Wording(text, Form.VERB)
@@ -105,6 +112,10 @@ def plural(noun: str) -> str:
     else:
         head += "es" if head.endswith(("s", "x", "ch", "sh")) else "s"
     return before + head + after
+
+
+def with_article(noun: str) -> str:
+    return f"{'an' if re.match('[aeio]|u(?!ni|s)', noun) else 'a'} {noun}"
 
 
 def ordinal(number: int) -> str:

@@ -1,0 +1,42 @@
+"""Small stores for tests, with their nodes known by local name."""
+
+from kbqa.kb_loader import load
+from kbqa.names import local_name
+from kbqa.plan import Edge, Members, Named, Step
+from kbqa.store.sql import SqlStore
+from kbqa.terms import RDF, RDFS, XSD, TermKind
+
+EX = "http://example.org/"
+PREFIXES = f"@prefix : <{EX}> . @prefix rdfs: <{RDFS}> . @prefix xsd: <{XSD}> .\n"
+
+
+def load_turtle(path, turtle, **options):
+    source = path.parent / "facts.ttl"
+    source.write_text(PREFIXES + turtle, encoding="utf-8")
+    load([source], path, **options)
+    return path
+
+
+class SmallKb(SqlStore):
+    def node(self, name):
+        iri = {"a": RDF + "type", "label": RDFS + "label"}.get(name, EX + name)
+        return self.find([iri])[iri]
+
+    def given(self, *names):
+        return Named(tuple(map(self.node, names)))
+
+    def path(self, text):
+        """Steps as in a SPARQL property path, with spaces between them: `^director|directed part_of+`."""
+        steps = []
+        for step in text.split():
+            edges = [Edge(self.node(name.lstrip("^")), name[0] == "^") for name in step.rstrip("+").split("|")]
+            steps.append(Step(edges[0], tuple(edges[1:]), step.endswith("+")))
+        return tuple(steps)
+
+    def members(self, *classes):
+        return Members(self.given(*classes).nodes, *self.path("a"))
+
+    def names(self, nodes):
+        info = self.info(nodes)
+        terms = [info[node].term for node in nodes]
+        return [local_name(term.value) if term.kind == TermKind.IRI else term.value for term in terms]
