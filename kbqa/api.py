@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 from kbqa.answer.results import Answer, Reason
 from kbqa.errors import InputError, StoreError
 from kbqa.store.sql import SqlStore
+from kbqa.terms import OWL, RDFS, TYPE_RELATIONS
 
 if TYPE_CHECKING:
     from kbqa.answer.answerer import Answerer
@@ -109,8 +110,11 @@ class KB:
         store, answerer = self._open_store(), self._ready()
         store.revision()  # Notices a load by another process.
         relations = store.relations()
-        top = sorted(relations, key=lambda node: -relations[node].facts)[:_TOP_RELATIONS]
-        iris = {node: info.term.value for node, info in store.info(top).items()}
+        iris = {node: info.term.value for node, info in store.info(relations).items()}
+        # Names and schema outnumber the rest in most KBs, and say nothing of what this one is about.
+        unlisted = {*TYPE_RELATIONS, *store.hints().hide, *(iris.get(node) for node in store.name_relations())}
+        listed = (node for node, iri in iris.items() if iri not in unlisted and not iri.startswith((RDFS, OWL)))
+        top = sorted(listed, key=lambda node: -relations[node].facts)[:_TOP_RELATIONS]
         return Info(
             triples=store.triples(),
             entities=store.entities(),

@@ -88,6 +88,12 @@ def test_csv_as_a_spreadsheet_saves_it(read):
     ]
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_csv_with_another_separator(read, separator):
+    text = "question;answers;hops\nwho, then?;Ann;2.0\n".replace(";", separator)
+    assert read("q.csv", text) == [Gold("who, then?", ("Ann",), hops=2, id="0")]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -102,7 +108,7 @@ def test_csv_as_a_spreadsheet_saves_it(read):
         ("q.jsonl", "[1]", "line 1: expected one JSON object"),
         ("q.jsonl", '{"id": 1, "question": "a?", "answers": []}\n' * 2, "more than one question with the id '1'"),
         ("q.jsonl", "", "holds no questions"),
-        ("q.csv", "question;answers\na?;b\n", "line 1: expected a comma-separated header"),
+        ("q.csv", "a?,b\n", "line 1: expected a header with a question column"),
         ("q.csv", "question,answers\nwho, then?,Ann\n", "line 2: expected 2 fields, found 3"),
         ("q.json", '{"questions": [{"question": []}]}', "question 1: it has no English wording"),
         ("q.json", "{}\n{}", "must end in .jsonl"),

@@ -54,9 +54,9 @@ def ask(
     entity: str | None,
     choose: int | None,
 ) -> None:
-    """Answer a question, a file of questions, or each one typed at a prompt.
+    """Answer a question, or a file of them.
 
-    Exits with 0 for an answer, 1 for none and 2 for an error.
+    With neither, it prompts for questions. Exits with 0 for an answer, 1 for none and 2 for an error.
 
     \b
     kbqa ask "who wrote Dune?" --explain

@@ -108,7 +108,9 @@ def _from_record(record: dict[str, Any]) -> Gold:
     relations = as_list(given.get("relations", given.get("relation", [])))
     if answers is None and not relations and "subject" not in given:
         raise ValueError('there is nothing to score against: give "answers", "relation" or "subject"')
-    if not str(given.get("hops", 0)).isdecimal():
+    # A table with empty cells is often saved with 1.0 for 1.
+    hops = str(given.get("hops", "")).removesuffix(".0")
+    if hops and not hops.isdecimal():
         raise ValueError(f'"hops" must be a whole number, not {given["hops"]!r}')
     return Gold(
         record["question"],
@@ -117,7 +119,7 @@ def _from_record(record: dict[str, Any]) -> Gold:
         relations=tuple(map(directed_relation, relations)) or None,
         mention=str(given["mention"]) if "mention" in given else None,
         kind=str(given["kind"]) if "kind" in given else None,
-        hops=int(given["hops"]) if "hops" in given else None,
+        hops=int(hops) if hops else None,
         id=str(given.get("id", "")),
     )
 
@@ -129,7 +131,9 @@ def _read_json_lines(path: Path) -> Iterator[Gold]:
 
 
 def _read_csv(path: Path) -> Iterator[Gold]:
-    rows = csv.reader(io.StringIO(read_text(path)), strict=True, skipinitialspace=True)
+    text = read_text(path)
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
     header: list[str] = []
     try:
         for row in rows:
@@ -140,7 +144,7 @@ def _read_csv(path: Path) -> Iterator[Gold]:
                 if header:
                     yield _from_record(_csv_record(header, cells))
                 elif "question" not in (header := [cell.lower() for cell in cells]):
-                    raise ValueError(f"expected a comma-separated header with a question column, found {row}")
+                    raise ValueError(f"expected a header with a question column, found {row}")
     except csv.Error as error:
         raise InputError(f"{path}, line {rows.line_num}: {error}") from error
 
