@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from kbqa.errors import InputError
 
-_TABLES = ("relations", "classes", "entities")
-_LISTS = ("names", "hide", "scope")
+TABLE_KEYS = ("relations", "classes", "entities")
+LIST_KEYS = ("names", "hide", "scope")
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,10 @@ class Hints:
         """Hints from parsed TOML or JSON, where one string may stand for a list of one."""
         fields: dict[str, Any] = {}
         for key, value in data.items():
-            if key in _LISTS:
+            if key in LIST_KEYS:
                 fields[key] = _strings(value, f"`{key}`")
-            elif key not in _TABLES:
-                raise InputError(f"unknown key {key!r}. The keys are {', '.join(_LISTS + _TABLES)}.")
+            elif key not in TABLE_KEYS:
+                raise InputError(f"unknown key {key!r}. The keys are {', '.join(LIST_KEYS + TABLE_KEYS)}.")
             elif isinstance(value, dict):
                 fields[key] = {name: _strings(value[name], f"{name!r} under `{key}`") for name in value}
             else:

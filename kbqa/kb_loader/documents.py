@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from xml.parsers import expat
 
 import pyoxigraph as ox
 
@@ -20,6 +21,8 @@ BLOCK_TRIPLES = 300_000
 
 
 def read_document(source: Source, syntax: ox.RdfFormat) -> Iterator[Triples]:
+    if syntax == ox.RdfFormat.RDF_XML:
+        _check_xml(source)
     blank_nodes = BlankNodes(source, renumber=True)
     with source.open() as stream:
         quads = ox.parse(stream, syntax, base_iri=source.base)
@@ -31,3 +34,14 @@ def read_document(source: Source, syntax: ox.RdfFormat) -> Iterator[Triples]:
                 yield blank_nodes.scope(split_statements(source, statements, quads=syntax.supports_datasets))
         except SyntaxError as error:
             raise source.error(error.lineno, f"not valid {syntax.name}: {syntax_problem(error)}") from error
+
+
+def _check_xml(source: Source) -> None:
+    """pyoxigraph accepts a file that is cut between two elements, and gives no line with an XML error."""
+    with source.open(tracked=False) as stream:
+        try:
+            expat.ParserCreate().ParseFile(stream)
+        except expat.ExpatError as error:
+            raise source.error(error.lineno, f"not valid XML: {expat.ErrorString(error.code)}") from error
+        except (LookupError, ValueError) as error:
+            raise source.error(1, "the text is not UTF-8. Save the file as UTF-8.") from error

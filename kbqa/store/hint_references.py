@@ -9,7 +9,7 @@ from urllib.parse import quote
 import sqlalchemy as sa
 
 from kbqa.errors import InputError
-from kbqa.hints import Hints
+from kbqa.hints import LIST_KEYS, Hints
 from kbqa.names import local_name, name_key
 from kbqa.store.database import Database
 from kbqa.store.name_vocabulary import DIRECT_CLAIM
@@ -61,6 +61,8 @@ class HintResolver:
         spellings = {text.casefold(): text for iri, label in known for text in (local_name(iri), label) if text}
         near = get_close_matches((local_name(reference) or reference).casefold(), spellings, _SHOWN, cutoff=0.5)
         advice = f" Nearest: {', '.join(repr(spellings[text]) for text in near)}." if near else ""
+        if reference in LIST_KEYS:
+            advice = f" If you mean the list `{reference}`, write it above the first table."
         raise InputError(f"{place} is not in the knowledge base.{advice}")
 
     def _labelled(self, condition: sa.ColumnElement[bool]) -> Known:
