@@ -1,0 +1,242 @@
+"""Bounded samples of a KB, which tell the search what a set of nodes is like and where it leads."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice, zip_longest
+from typing import NamedTuple
+
+from kbqa.model.options import Trait
+from kbqa.names import name_key
+from kbqa.plan import Edge, Step
+from kbqa.relation.schema import Schema
+from kbqa.store.protocol import KnowledgeBase, NodeInfo
+from kbqa.terms import Node, TermKind
+
+_SAMPLE = 24
+_CLASS_SAMPLE = 128
+# The nodes of a sample whose kind and class are read.
+_INSPECTED = 8
+_CACHED_SAMPLES = 50_000
+_HUB_EDGES = 60
+_NESTING_DEPTH = 6
+_MIRRORED_SHARE = 0.8
+_YEARS = (1000, 2100)
+
+
+class Exit(NamedTuple):
+    """A step out of a sample: some of the nodes it reaches, from how many nodes, and if any reaches several."""
+
+    step: Step
+    nodes: tuple[Node, ...]
+    holders: int
+    many: bool
+
+
+@dataclass(eq=False, slots=True)
+class Sample:
+    """Some nodes of a set, and what they have in common."""
+
+    nodes: tuple[Node, ...]
+    kind: int
+    # The most specific class of most of the nodes; then the classes of any of them, and of all of them.
+    main_class: Node | None
+    any_class: frozenset[Node]
+    every_class: frozenset[Node]
+    # No node has a name of its own, so they may only link others.
+    nameless: bool
+    numbers: tuple[float, float] | None
+    exits: dict[Edge, Exit] | None = None
+    # Room for what other modules work out from a sample, dropped with it.
+    notes: dict = field(default_factory=dict)
+
+
+class Hop(NamedTuple):
+    step: Step
+    target: Sample
+    many: bool = False
+
+
+class Sampler:
+    def __init__(self, kb: KnowledgeBase, schema: Schema) -> None:
+        self.kb = kb
+        self.schema = schema
+        self._samples: dict[tuple[Node, ...], Sample] = {}
+        self._general: dict[Node | Edge, Sample] = {}
+        self._hubs: dict[Node, dict[Edge, list[Node]]] = {}
+        self._mirrors: dict[tuple[Node, Node], bool] = {}
+        self._steps: dict[Edge, Step] = {}
+
+    def samples(self, sets: Sequence[tuple[Node, ...]]) -> list[Sample]:
+        if len(self._samples) > _CACHED_SAMPLES:
+            self._samples, self._hubs = {}, {}
+        known = self._samples
+        if new := {nodes for nodes in sets if nodes not in known}:
+            info = self.kb.info({node for nodes in new for node in nodes[:_INSPECTED]})
+            types = self.schema.types([node for node, about in info.items() if about.term.kind != TermKind.LITERAL])
+            for nodes in new:
+                known[nodes] = self._inspect(nodes, info, types)
+        return [known[nodes] for nodes in sets]
+
+    def _inspect(self, nodes: tuple[Node, ...], info: dict[Node, NodeInfo], types: dict[Node, set[Node]]) -> Sample:
+        seen = [info[node] for node in nodes[:_INSPECTED]]
+        kinds = [_kind(about) for about in seen]
+        kind = max(kinds, key=kinds.count, default=Trait.ENTITY.value)
+        numbers = [about.number for about in seen if about.number is not None]
+        counts = Counter(chain.from_iterable(types.get(node, ()) for node in nodes[:_INSPECTED])) if types else {}
+        main = self.main_class(counts) if counts and 2 * max(counts.values()) >= len(seen) else None
+        # `Order 17` is only its class and a key.
+        stem = name_key(self.schema.class_wordings(main)[-1].name) if main is not None else None
+        nameless = kind == Trait.ENTITY and all(
+            about.label is None or (stem is not None and name_key(about.label).startswith(stem)) for about in seen
+        )
+        every = frozenset(class_ for class_, count in counts.items() if count == len(seen))
+        extent = (min(numbers), max(numbers)) if numbers else None
+        return Sample(nodes, kind, main, frozenset(counts), every, nameless, extent)
+
+    def main_class(self, counts: dict[Node, int]) -> Node:
+        sizes = self.kb.classes()
+        return max(counts, key=lambda node: (counts[node], len(self.schema.lineage(node)), sizes.get(node, 0), -node))
+
+    def of_class(self, class_: Node) -> Sample:
+        if class_ not in self._general:
+            classes = self.schema.lineage(class_, downwards=True)[:_CLASS_SAMPLE]
+            found = [self.kb.follow(classes, edge.reversed(), _CLASS_SAMPLE) for edge in self.schema.typing]
+            nodes = _interleave([members for part in found for members in part.values()], _CLASS_SAMPLE)
+            self._general[class_] = self.samples([nodes])[0]
+        return self._general[class_]
+
+    def ends(self, edge: Edge) -> Sample:
+        """What an edge leads to, from anywhere in the KB."""
+        if edge not in self._general:
+            pairs = self.kb.relations()[edge.relation].sample
+            self._general[edge] = self.samples([tuple(dict.fromkeys(pair[not edge.inverse] for pair in pairs))])[0]
+        return self._general[edge]
+
+    def peers(self, sample: Sample, reached_by: Edge | None) -> Sample:
+        """Others like these nodes: their class, or else whatever shares a relation with them."""
+        if sample.main_class is not None:
+            return self.of_class(sample.main_class)
+        if reached_by is not None:
+            return self.ends(reached_by)
+        relations = self.kb.relations()
+        commonest = max(self.exits(sample), key=lambda edge: relations[edge.relation].facts, default=None)
+        return sample if commonest is None else self.ends(commonest.reversed())
+
+    def hops(self, exits: Collection[Exit]) -> list[Hop]:
+        targets = self.samples([exit_.nodes for exit_ in exits])
+        return [Hop(exit_.step, target, exit_.many) for exit_, target in zip(exits, targets, strict=True)]
+
+    def exits(self, sample: Sample) -> dict[Edge, Exit]:
+        """The steps out of a sample, the most widely held first."""
+        if sample.exits is None:
+            reached: dict[Edge, list[list[Node]]] = {}
+            for edges in self.edges(sample.nodes).values():
+                for edge, others in edges.items():
+                    reached.setdefault(edge, []).append(others)
+            exits = {
+                edge: Exit(Step(edge), _interleave(lists, _SAMPLE), len(lists), max(map(len, lists)) > 1)
+                for edge, lists in reached.items()
+                if edge not in self.schema.hidden
+            }
+            relations = self.kb.relations()
+            ordered = sorted(self._merged(exits).items(), key=lambda e: (-e[1].holders, -relations[e[0].relation].facts))
+            sample.exits = dict(ordered)
+        return sample.exits
+
+    def edges(self, nodes: Sequence[Node]) -> dict[Node, dict[Edge, list[Node]]]:
+        hubs = self._hubs
+        found = self.kb.edges([node for node in nodes if node not in hubs], _SAMPLE if len(nodes) <= 4 else 6)
+        hubs.update((node, edges) for node, edges in found.items() if len(edges) > _HUB_EDGES)
+        return {node: found[node] if node in found else hubs.get(node, {}) for node in nodes}
+
+    def _merged(self, exits: dict[Edge, Exit]) -> dict[Edge, Exit]:
+        """Widen steps as the schema says, and fold each inverse step into a forward one that states the same."""
+        forwards: dict[Node, list[Edge]] = {}
+        for edge, exit_ in exits.items():
+            if not edge.inverse:
+                for node in exit_.nodes:
+                    forwards.setdefault(node, []).append(edge)
+        for edge in [edge for edge in exits if edge.inverse]:
+            rivals = dict.fromkeys(other for node in exits[edge].nodes for other in forwards.get(node, ()))
+            twin = next((other for other in rivals if self._mirror(other.relation, edge.relation)), None)
+            if twin is not None:
+                _absorb(exits, twin, exits.pop(edge))
+        # A hub's thousands of relations are not worth reading the schema for.
+        for edge in sorted(exits, key=lambda edge: edge.inverse)[: 4 * _HUB_EDGES]:
+            if edge in exits and (step := self.step(edge)) != Step(edge):
+                self._widen(exits, step)
+        return exits
+
+    def _widen(self, exits: dict[Edge, Exit], step: Step) -> None:
+        edge = step.edge
+        for other in step.also:
+            if other in exits:
+                _absorb(exits, edge, exits.pop(other))
+        exit_ = exits[edge]._replace(step=step._replace(also=tuple({*step.also, *exits[edge].step.also})))
+        if step.repeated:
+            levels = [exit_.nodes]
+            while levels[-1] and len(levels) < _NESTING_DEPTH:
+                levels.append(_interleave(list(self.kb.follow(levels[-1], edge, _SAMPLE).values()), _SAMPLE))
+            exit_ = exit_._replace(nodes=_interleave(levels, _SAMPLE), many=True)
+        mirror = edge.reversed()
+        if edge.inverse and mirror in step.also:
+            # A mutual tie that is stored one way round is still asked for forwards.
+            del exits[edge]
+            edge, exit_ = mirror, exit_._replace(step=self.step(mirror))
+        exits[edge] = exit_
+
+    def step(self, edge: Edge) -> Step:
+        """The step along an edge, with its declared inverses, and to any depth if it nests."""
+        if edge not in self._steps:
+            relation = self.schema.relation(edge.relation)
+            forward = Edge(edge.relation)
+            chains = relation.transitive and bool(self.kb.follow(self.ends(forward).nodes, forward, 1))
+            step = Step(forward, relation.equivalents, chains)
+            self._steps[edge] = step.reversed() if edge.inverse else step
+        return self._steps[edge]
+
+    def _mirror(self, first: Node, second: Node) -> bool:
+        """Whether each of two relations is, by its facts, the other one turned round."""
+        pair = (min(first, second), max(first, second))
+        if pair not in self._mirrors:
+            self._mirrors[pair] = self._turned(first, second) and (first == second or self._turned(second, first))
+        return self._mirrors[pair]
+
+    def _turned(self, relation: Node, other: Node) -> bool:
+        pairs = self.kb.relations()[relation].sample
+        objects = {object_ for _, object_ in pairs}
+        info = self.kb.info(objects)
+        # Dumps often leave out the facts of nodes that they do not name.
+        pairs = tuple(pair for pair in pairs if info[pair[1]].label is not None)
+        onwards = self.kb.follow(objects, Edge(other), _SAMPLE)
+        backwards = self.kb.follow({subject for subject, _ in pairs}, Edge(other, True), _SAMPLE)
+        turned = sum(s in onwards.get(o, ()) or o in backwards.get(s, ()) for s, o in pairs)
+        return turned >= _MIRRORED_SHARE * len(pairs)
+
+
+def _absorb(exits: dict[Edge, Exit], edge: Edge, twin: Exit) -> None:
+    own = exits[edge]
+    if not set(own.nodes).issuperset(twin.nodes):
+        step = own.step._replace(also=(*own.step.also, twin.step.edge))
+        exits[edge] = Exit(step, _interleave([own.nodes, twin.nodes], _SAMPLE), own.holders, own.many or twin.many)
+
+
+def _kind(info: NodeInfo) -> int:
+    if info.term.kind != TermKind.LITERAL:
+        return Trait.ENTITY.value
+    if info.date is not None:
+        return Trait.DATE.value
+    if info.number is None:
+        return Trait.TEXT.value
+    is_year = len(info.term.value) == 4 and _YEARS[0] <= info.number <= _YEARS[1]
+    return (Trait.NUMBER | Trait.DATE if is_year else Trait.NUMBER).value
+
+
+def _interleave(lists: Sequence[Iterable[Node]], most: int) -> tuple[Node, ...]:
+    """Distinct nodes, taken from each list in turn."""
+    nodes = dict.fromkeys(lists[0] if len(lists) == 1 else chain.from_iterable(zip_longest(*lists)))
+    nodes.pop(None, None)  # type: ignore[call-overload]
+    return tuple(islice(nodes, most))

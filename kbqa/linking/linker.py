@@ -1,0 +1,130 @@
+"""From a question's words to the entities and values that they may name."""
+
+import math
+from collections.abc import Collection, Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from kbqa.linking.loose import LooseMatcher
+from kbqa.linking.spans import propose_spans
+from kbqa.model.lexicon import Lexicon
+from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, singular
+from kbqa.names import name_key, name_words
+from kbqa.store.protocol import KnowledgeBase, Name, NameKind, NodeInfo
+from kbqa.terms import Node
+
+Linking = Literal["near", "exact"]
+Match = Literal["exact", "partial", "near"]
+
+# FocusPrune: the tagger's best spans are looked up, and those that name nothing are dropped.
+_SPAN_FLOOR = -13.0
+_SPANS_LOOKED_UP = 48
+_MENTIONS_KEPT = 10
+_LOOSE_FLOOR = math.log(0.05)
+_LOOSE_SPANS = 3
+# An ordinary word is taken for a name only where the tagger leans that way.
+_ORDINARY_FLOOR = math.log(0.3)
+_NODES_PER_NAME = 64
+_LONGEST_CODE = 4
+
+# Log-odds against an exact label.
+_KIND_COST = {NameKind.LABEL: 0.0, NameKind.VALUE: 0.0, NameKind.ALIAS: 0.3, NameKind.SHORTENED: 0.4}
+_OTHER_SPELLING_COST = 0.1
+_PLURAL_COST = 0.5
+_LOOSE_COST = 0.7
+# `Mary Smith` is one letter from `Mark Smith`, but more likely another person than a typo.
+REAL_WORD_TYPO_COST = 3.0
+
+
+class Link(NamedTuple):
+    node: Node
+    info: NodeInfo
+    match: Match
+    cost: float
+
+
+class Linked(NamedTuple):
+    """A span, the tagger's log-probability that it is a name, and what it may name, best first."""
+
+    span: Span
+    score: float
+    links: tuple[Link, ...]
+
+
+class Linker:
+    def __init__(self, kb: KnowledgeBase, lexicon: Lexicon, class_words: Collection[str]) -> None:
+        self._kb = kb
+        self._lexicon = lexicon
+        self._loose = LooseMatcher(kb, lexicon, class_words)
+
+    def link(self, sentence: Sentence, tags: np.ndarray, linking: Linking = "near") -> list[Linked]:
+        return self.link_spans(sentence, propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP), linking)
+
+    def link_spans(self, sentence: Sentence, spans: dict[Span, float], linking: Linking = "near") -> list[Linked]:
+        """Link scored spans, given best first."""
+        keys = {span: "".join(sentence.keys[span[0] : span[1]]) for span in spans}
+        singulars = {span: _singulars(key) if linking == "near" else () for span, key in keys.items()}
+        named = self._kb.named({*keys.values(), *(key for forms in singulars.values() for key in forms)}, _NODES_PER_NAME)
+        found: dict[Span, list[tuple[Name, Match, float]]] = {}
+        for rank, (span, score) in enumerate(spans.items()):
+            names: list[tuple[Name, Match, float]] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
+            if not names:
+                names = [(name, "partial", _PLURAL_COST) for key in singulars[span] for name in named.get(key, ())]
+            if linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR:
+                names += self._loosely(name_words(sentence.typed(span)), names)
+            if names and len(found) < _MENTIONS_KEPT and (score > _ORDINARY_FLOOR or not _is_filler(sentence, span)):
+                found[span] = names
+        info = self._kb.info({name.node for names in found.values() for name, _, _ in names})
+        linked = (self._checked(sentence, span, spans[span], names, info) for span, names in found.items())
+        return [mention for mention in linked if mention.links]
+
+    def _loosely(self, typed: list[str], exact: list[tuple[Name, Match, float]]) -> list[tuple[Name, Match, float]]:
+        # A surname that is only some literal's text may still stand for the person.
+        if any(name.kind != NameKind.VALUE for name, _, _ in exact) or FUNCTION_WORDS.issuperset(typed):
+            return []
+        sharing = self._loose.names_sharing_a_word(typed)
+        partial = self._look_up(self._loose.partial(typed, sharing), "partial", _LOOSE_COST)
+        if partial or exact:
+            return partial
+        cost = REAL_WORD_TYPO_COST if all(map(self._lexicon.is_common, typed)) else _LOOSE_COST
+        return self._look_up(self._loose.near(typed, sharing), "near", cost)
+
+    def _look_up(self, keys: Iterable[str], match: Match, cost: float) -> list[tuple[Name, Match, float]]:
+        named = self._kb.named(set(keys), _NODES_PER_NAME)
+        return [(name, match, cost) for key in sorted(named) for name in named[key]][:_NODES_PER_NAME]
+
+    def _checked(
+        self,
+        sentence: Sentence,
+        span: Span,
+        score: float,
+        names: list[tuple[Name, Match, float]],
+        info: dict[Node, NodeInfo],
+    ) -> Linked:
+        typed = sentence.typed(span)
+        links: dict[Node, Link] = {}
+        for name, match, cost in names:
+            label = info[name.node].label or ""
+            if name.node not in links and not _mistakes_word_for_code(sentence, span, score, label):
+                cost += _KIND_COST[name.kind] + _OTHER_SPELLING_COST * (label != typed and not typed.islower())
+                links[name.node] = Link(name.node, info[name.node], match, cost)
+        return Linked(span, score, tuple(sorted(links.values(), key=lambda link: link.cost)))
+
+
+def _singulars(key: str) -> tuple[str, ...]:
+    return tuple({singular(key), key[:-1]} - {key}) if len(key) > 3 and key.endswith("s") else ()
+
+
+def _is_filler(sentence: Sentence, span: Span) -> bool:
+    return all(sentence.keys[i] in FUNCTION_WORDS and not sentence.shapes[i] for i in range(*span) if sentence.keys[i])
+
+
+def _mistakes_word_for_code(sentence: Sentence, span: Span, score: float, label: str) -> bool:
+    """Whether a short word in lower case would link to a code, as `is` would to Iceland's `IS`."""
+    key = sentence.keys[span[0]]
+    if span[1] - span[0] > 1 or not 1 < len(key) <= _LONGEST_CODE or sentence.shapes[span[0]] == 2:
+        return False
+    is_code = label.isupper() or key not in name_key(label) or (key in FUNCTION_WORDS and key != name_key(label))
+    # "us" is the one function word that people do type for a code.
+    return is_code and (score < _ORDINARY_FLOOR or (key in FUNCTION_WORDS and key != "us"))

@@ -1,0 +1,94 @@
+"""Words out of context: their pieces, their vectors, and how well they match a relation's words."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import JaroWinkler
+from rapidfuzz.process import cdist
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from kbqa.model.words import FUNCTION_WORDS, Sentence, singular
+
+MATCH_CHANNELS = 3
+_PIECES_PER_WORD = 4
+_CACHED_WORDS = 200_000
+_GIVEN_NAMES = "john mary david anna james maria peter sarah ahmed carlos ivan hans pierre elena albert linda"
+_GIVEN_NAME_LIKENESS = 0.11
+
+
+class Lexicon:
+    """The base encoder's vocabulary, with the vector that the encoder gives each piece on its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = Tokenizer(models.WordPiece.from_file(str(folder / "vocab.txt"), unk_token="[UNK]"))
+        self._tokenizer.normalizer = normalizers.BertNormalizer()
+        self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+        self._opening, self._closing, self._unknown = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        self._table = np.load(folder / "words.npy")
+        self.pieces = lru_cache(_CACHED_WORDS)(self._pieces)
+        self.vector = lru_cache(_CACHED_WORDS)(self._vector)
+        self._content = lru_cache(_CACHED_WORDS)(self._content_words)
+
+    def _pieces(self, word: str) -> list[int]:
+        return self._tokenizer.encode(word.replace("’", "'")).ids[:_PIECES_PER_WORD] or [self._unknown]
+
+    def _vector(self, word: str) -> np.ndarray:
+        return _unit(self._table[self.pieces(word)].sum(0, dtype=np.float32))
+
+    def encode(self, words: Sequence[str]) -> tuple[list[int], list[int]]:
+        """The encoder's input, and where in it each word starts."""
+        ids, starts = [self._opening], []
+        for word in words:
+            starts.append(len(ids))
+            ids += self.pieces(word)
+        return [*ids, self._closing], starts
+
+    def is_common(self, word: str) -> bool:
+        """Whether a word is well enough known to be in the vocabulary whole, and so unlikely to be a typo."""
+        return len(self.pieces(word)) == 1
+
+    def may_be_given_name(self, word: str) -> bool:
+        if word in FUNCTION_WORDS:
+            return len(word) == 1
+        return len(word) == 1 or not self.is_common(word) or self.vector(word) @ self._given > _GIVEN_NAME_LIKENESS
+
+    @cached_property
+    def _given(self) -> np.ndarray:
+        return _unit(np.sum([self.vector(name) for name in _GIVEN_NAMES.split()], axis=0))
+
+    def edge_words(self, name: str) -> np.ndarray:
+        """The vectors of a name's first and last words, which show its voice: `has ...`, `... by`, `... of`."""
+        words = name.split() or [name]
+        return np.concatenate([self.vector(words[0]), self.vector(words[-1])])
+
+    def _content_words(self, name: str) -> tuple[list[str], np.ndarray]:
+        """A name's stems; and their vectors, followed by the vector of the whole."""
+        words = [word for word in name.split() if word not in FUNCTION_WORDS] or name.split() or [name]
+        vectors = np.array([self.vector(word) for word in words])
+        return [singular(word) for word in words], np.vstack([vectors, _unit(vectors.sum(0))])
+
+    def match(self, sentence: Sentence, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """How each word of the question matches each name, and how much of each name the question holds.
+
+        The first array is names x words x (spelling, meaning of the nearest word, meaning of the whole name).
+        The second is names x (spelling, meaning).
+        """
+        contents = [self._content(name) for name in names]
+        sizes = np.array([len(stems) for stems, _ in contents])
+        ends = np.cumsum(sizes + 1) - 1
+        starts = np.cumsum(sizes) - sizes
+        stems = [stem for stems, _ in contents for stem in stems]
+        spelling = cdist(stems, [singular(key) for key in sentence.keys], scorer=JaroWinkler.normalized_similarity)
+        spelling = np.maximum(spelling * 4 - 3, 0)
+        asked = np.array([self.vector(key or word) for key, word in zip(sentence.keys, sentence.words, strict=True)])
+        meaning = np.concatenate([vectors for _, vectors in contents]) @ asked.T
+        by_word = np.stack([spelling, np.delete(meaning, ends, axis=0)], axis=-1)
+        matches = np.concatenate([np.maximum.reduceat(by_word, starts), meaning[ends, :, None]], axis=-1)
+        held = np.add.reduceat(by_word.max(1), starts) / sizes[:, None]
+        return matches.astype(np.float32, copy=False), held.astype(np.float32)
+
+
+def _unit(vector: np.ndarray) -> np.ndarray:
+    return vector / (np.sqrt(vector @ vector) + np.float32(1e-6))

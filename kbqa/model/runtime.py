@@ -1,0 +1,79 @@
+"""Runs a model folder's networks with ONNX Runtime."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import onnxruntime
+
+from kbqa.errors import ModelError
+from kbqa.model.features import adapter_inputs, pad, question_inputs, text_ids
+from kbqa.model.lexicon import Lexicon
+from kbqa.model.manifest import SHIPPED, Manifest
+from kbqa.model.options import Wording
+from kbqa.model.words import Sentence
+
+_CACHED_VECTORS = 60_000
+
+
+class Encoded(NamedTuple):
+    """A question with a vector, and the log-probability of each mention tag, for every word."""
+
+    sentence: Sentence
+    words: np.ndarray
+    tags: np.ndarray
+
+
+class Model:
+    """Safe to share between threads."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or SHIPPED
+        self.manifest = Manifest.read(self.folder)
+        try:
+            self.lexicon = Lexicon(self.folder)
+            sessions = [self._open(name) for name in ("trunk", "reader", "general", "adapter", "scorer")]
+        except Exception as error:  # Both tokenizers and onnxruntime raise classes with no narrower base.
+            raise ModelError(f"the model in {self.folder} is incomplete or damaged: {error}") from error
+        self._trunk, self._reader, self._general, self._adapter, self.scorer = sessions
+        self.scorer_shapes = {given.name: given.shape for given in self.scorer.get_inputs()}
+        self._embedded: dict[str, np.ndarray] = {}
+        self._vectors: dict[Wording, np.ndarray] = {}
+
+    def _open(self, name: str) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        # A question is too little work to share out.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        return onnxruntime.InferenceSession(self.folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
+
+    @cached_property
+    def trained_relations(self) -> frozenset[str]:
+        return frozenset(self.manifest.trained_relations)
+
+    def encode(self, sentence: Sentence) -> Encoded:
+        inputs = question_inputs(self.lexicon, [sentence])
+        (inputs["lower"],) = self._trunk.run(None, {"ids": inputs["ids"]})
+        words, tags = self._reader.run(None, inputs)
+        return Encoded(sentence, words[0], tags[0])
+
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """General embeddings. Each text goes alone, as quantisation would let a batch's texts affect each other."""
+        known = self._embedded
+        for text in texts:
+            if text not in known:
+                ids = pad([text_ids(self.lexicon, text)])
+                (lower,) = self._trunk.run(None, {"ids": ids})
+                known[text] = self._general.run(None, {"lower": lower, "ids": ids})[0][0]
+        return np.array([known[text] for text in texts])
+
+    def vectors(self, wordings: Sequence[Wording]) -> list[np.ndarray]:
+        """Each wording's vector, computed once."""
+        if len(self._vectors) > _CACHED_VECTORS:
+            self._vectors, self._embedded = {}, {}
+        known = self._vectors
+        if new := [wording for wording in wordings if wording not in known]:
+            known.update(zip(new, self._adapter.run(None, adapter_inputs(self.lexicon, new, self.embed))[0], strict=True))
+        return [known[wording] for wording in wordings]

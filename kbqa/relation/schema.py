@@ -1,0 +1,172 @@
+"""What a KB says about its own relations and classes, read when first needed."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kbqa.model.options import Wording, class_wording
+from kbqa.model.words import FUNCTION_WORDS, singular
+from kbqa.plan import Edge, Members, Step
+from kbqa.relation.wording import RelationWords, iri_words, plain_words, relation_words
+from kbqa.store.protocol import KnowledgeBase, NodeInfo
+from kbqa.terms import FREEBASE, OWL, RDF, RDFS, SKOS, TYPE_RELATIONS, XSD, Node, TermKind
+
+_DIRECT_CLAIM = "http://wikiba.se/ontology#directClaim"
+_SUBCLASS = (RDFS + "subClassOf", "http://www.wikidata.org/prop/direct/P279")
+_ALIAS = (SKOS + "altLabel",)
+_DESCRIPTIONS = (
+    "http://schema.org/description",
+    "https://schema.org/description",
+    RDFS + "comment",
+    SKOS + "definition",
+    "http://purl.org/dc/terms/description",
+    "http://purl.org/dc/elements/1.1/description",
+    "http://dbpedia.org/ontology/abstract",
+    FREEBASE + "common.topic.description",
+)
+_DOMAIN, _RANGE, _INVERSE, _TYPE = RDFS + "domain", RDFS + "range", OWL + "inverseOf", RDF + "type"
+_SYMMETRIC, _TRANSITIVE = OWL + "SymmetricProperty", OWL + "TransitiveProperty"
+# Facts that hold a KB together, and answer no question.
+_PLUMBING = (
+    RDFS + "label",
+    _DIRECT_CLAIM,
+    "http://dbpedia.org/ontology/wikiPageRedirects",
+    "http://dbpedia.org/ontology/wikiPageDisambiguates",
+)
+_VOCABULARY = {
+    *(*_SUBCLASS, *_ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
+    *(_DOMAIN, _RANGE, _INVERSE, _SYMMETRIC, _TRANSITIVE),
+}
+_EMPTY_CLASSES = (OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource")
+_MANY = 100_000
+
+
+@dataclass(frozen=True)
+class RelationSchema:
+    iri: str
+    words: RelationWords
+    # Edges that state the same as this relation read forwards.
+    equivalents: tuple[Edge, ...]
+    transitive: bool
+
+
+class Schema:
+    def __init__(self, kb: KnowledgeBase) -> None:
+        self._kb = kb
+        self.hints = kb.hints()
+        self._known = kb.find({*_VOCABULARY, *_EMPTY_CLASSES, *self.hints.hide})
+        self._relations: dict[Node, RelationSchema] = {}
+        self._class_names: dict[Node, tuple[Wording, ...]] = {}
+        self._lineages: dict[tuple[Node, bool], tuple[Node, ...]] = {}
+        self._empty_classes = frozenset(self._nodes(_EMPTY_CLASSES))
+        self.typing = [Edge(node) for node in self._nodes(TYPE_RELATIONS)]
+        self.descriptions = self._nodes(_DESCRIPTIONS)
+        self.hidden = frozenset(
+            [Edge(node, inverse) for node in self._nodes((*_PLUMBING, *self.hints.hide)) for inverse in (False, True)]
+            + [Edge(node, True) for node in (*kb.name_relations(), *self._nodes((_TYPE, *_DESCRIPTIONS)))]
+        )
+
+    def _nodes(self, iris: Iterable[str]) -> list[Node]:
+        return [self._known[iri] for iri in iris if iri in self._known]
+
+    def relation(self, node: Node) -> RelationSchema:
+        if node not in self._relations:
+            self._relations[node] = self._read_relation(node)
+        return self._relations[node]
+
+    def _read_relation(self, node: Node, with_inverses: bool = True) -> RelationSchema:
+        edges = self._kb.edges([node], 32).get(node, {})
+        # Wikidata describes `wdt:P19` on another node, `wd:P19`.
+        described = next(iter(edges.get(Edge(self._known.get(_DIRECT_CLAIM, -1), True), [])), node)
+        if described != node:
+            edges = self._kb.edges([described], 32).get(described, {})
+
+        def objects(*iris: str, inverse: bool = False) -> list[Node]:
+            return [other for relation in self._nodes(iris) for other in edges.get(Edge(relation, inverse), [])]
+
+        info = self._kb.info({node, described, *objects(*_ALIAS, *_DESCRIPTIONS, _DOMAIN, _RANGE)})
+        iri = info[node].term.value
+        names = [*self.hints.relations.get(iri, ()), *self._label(info[described], iri)]
+        names += english(info[other] for other in objects(*_ALIAS))
+        domain, range_ = (
+            next((self._label(info[end])[0] for end in objects(side) if self._is_telling(end, info[end])), None)
+            for side in (_DOMAIN, _RANGE)
+        )
+        description = next(iter(english(info[other] for other in objects(*_DESCRIPTIONS))), None)
+        words = relation_words(iri, names, description, domain and plain_words(domain), range_ and plain_words(range_))
+        inverses = [other for other in {*objects(_INVERSE), *objects(_INVERSE, inverse=True)} if other != node]
+        if with_inverses and inverses:
+            mirrored = (self._read_relation(other, False).words.wordings[0].reversed() for other in inverses)
+            words = replace(words, wordings=(*words.wordings, *mirrored))
+        kinds = objects(_TYPE)
+        if self._known.get(_SYMMETRIC) in kinds or words.is_mutual:
+            inverses.append(node)
+        stored = self._kb.relations()
+        equivalents = tuple(Edge(other, True) for other in sorted(inverses) if other in stored)
+        return RelationSchema(iri, words, equivalents, self._known.get(_TRANSITIVE) in kinds or words.nests)
+
+    @staticmethod
+    def _label(info: NodeInfo, iri: str | None = None) -> list[str]:
+        iri = iri or info.term.value
+        return [info.label or ("is a" if iri == _TYPE else iri_words(iri))]
+
+    def _is_telling(self, node: Node, info: NodeInfo) -> bool:
+        """Whether a declared domain or range says anything about what is at that end."""
+        term = info.term
+        return term.kind == TermKind.IRI and node not in self._empty_classes and not term.value.startswith((XSD, RDF, RDFS))
+
+    def types(self, nodes: Collection[Node]) -> dict[Node, set[Node]]:
+        """Each node's classes, with their superclasses."""
+        found: dict[Node, set[Node]] = {}
+        for edge in self.typing:
+            for node, classes in self._kb.follow(nodes, edge, 16).items():
+                found.setdefault(node, set()).update(*(self.lineage(direct) for direct in classes))
+        return found
+
+    def lineage(self, class_: Node, downwards: bool = False) -> tuple[Node, ...]:
+        """A class, then its superclasses or its subclasses, nearest first."""
+        if (class_, downwards) not in self._lineages:
+            reached, frontier = {class_: None}, [class_]
+            while frontier:
+                found = [self._kb.follow(frontier, Edge(node, downwards), _MANY) for node in self._nodes(_SUBCLASS)]
+                others = dict.fromkeys(other for part in found for others in part.values() for other in others)
+                frontier = [other for other in others if other not in reached]
+                reached |= others
+            self._lineages[class_, downwards] = tuple(node for node in reached if node not in self._empty_classes)
+        return self._lineages[class_, downwards]
+
+    def members(self, class_: Node) -> Members:
+        return Members(self.lineage(class_, downwards=True), Step(self.typing[0], tuple(self.typing[1:])))
+
+    def class_wordings(self, class_: Node) -> tuple[Wording, ...]:
+        if class_ not in self._class_names:
+            self._read_classes([class_])
+        return self._class_names[class_]
+
+    def _read_classes(self, classes: Collection[Node]) -> None:
+        for node, info in self._kb.info(classes).items():
+            names = (*self.hints.classes.get(info.term.value, ()), *self._label(info))
+            self._class_names[node] = tuple(class_wording(plain_words(name)) for name in names)
+
+    @cached_property
+    def classes(self) -> list[Node]:
+        """Every class with members, its own or a subclass's, the largest first."""
+        sizes = self._kb.classes()
+        largest = sorted(sizes, key=lambda node: (-sizes[node], node))
+        classes = list(dict.fromkeys(node for direct in largest for node in self.lineage(direct)))
+        self._read_classes(classes)
+        return classes
+
+    @cached_property
+    def classes_by_word(self) -> dict[str, list[Node]]:
+        index: dict[str, list[Node]] = {}
+        for class_ in self.classes:
+            for word in {word for wording in self.class_wordings(class_) for word in wording.name.split()}:
+                if word not in FUNCTION_WORDS:
+                    index.setdefault(singular(word), []).append(class_)
+        return index
+
+
+def english(literals: Iterable[NodeInfo]) -> list[str]:
+    """The texts that are in English or in no language."""
+    return [info.term.value for info in literals if (info.term.language or "en").split("-")[0] in ("en", "mul")]

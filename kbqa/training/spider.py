@@ -1,0 +1,153 @@
+"""Lessons from Spider's training databases: the search finds the plans that yield each question's answers.
+
+A count of 3 is yielded by many wrong plans, so the gold SQL says which names, columns and operators may be used.
+"""
+
+import json
+import random
+import re
+import tarfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from kbqa.answer.grammar import Grammar, State
+from kbqa.answer.moves import CONDITIONS, Move, Referent, build_plan
+from kbqa.answer.search import Search, Weighed
+from kbqa.answer.view import View
+from kbqa.model.options import ENDINGS
+from kbqa.model.words import Sentence
+from kbqa.names import local_name, name_key
+from kbqa.training.lessons import Lesson, lesson_from_choices
+from kbqa.training.replay import grammar_for
+from kbqa.training.supervision import yields
+
+_HELD_OUT = 20
+_DECISIONS = 500
+_PLANS_RUN = 150
+_DERIVATIONS = 3
+
+
+def unpack(archive: Path, work: Path) -> tuple[list[Path], list[Path]]:
+    """The folders of the databases to train on, and of those kept for calibration."""
+    if not work.exists():
+        with tarfile.open(archive) as packed:
+            packed.extractall(work, filter="data")
+    folders = sorted(path.parent for path in work.rglob("kb.ttl"))
+    random.Random(0).shuffle(folders)
+    return folders[_HELD_OUT:], folders[:_HELD_OUT]
+
+
+def spider_lessons(view: View, folder: Path, rng: random.Random) -> Iterator[list[Lesson]]:
+    """For each question that some plan answers, a lesson for each of the shortest such plans."""
+    for line in (folder / "questions.jsonl").read_text(encoding="utf-8").splitlines():
+        row = json.loads(line)
+        sentence = Sentence.of(row["question"])
+        guide = _SqlGuide(view, sentence, row["sql"])
+        search = Search(guide.grammar, guide, floor=-12, decisions=_DECISIONS)
+        lessons = []
+        for found in islice((found for found in search if guide.is_complete(found.state.moves)), _PLANS_RUN):
+            if yields(view.kb, build_plan(found.state.moves), row["answers"]):
+                lessons.append(lesson_from_choices(guide.grammar, [step.choice for step in found.choices], rng))
+                search.floor = max(search.floor, found.score - 1.1)
+                if len(lessons) == _DERIVATIONS:
+                    break
+        if lessons:
+            yield lessons
+
+
+class _SqlGuide:
+    def __init__(self, view: View, sentence: Sentence, sql: str) -> None:
+        self._view = view
+        self._texts = {name_key(text) for text in re.findall(r"'([^']*)'", sql)}
+        spans = filter(None, (sentence.find(text) for text in sorted(self._texts)))
+        self.grammar: Grammar = grammar_for(view, sentence, spans)
+        sql = " ".join(re.sub(r"'[^']*'", "''", sql).replace("`", "").lower().split())
+        # Sorting the whole list does not change the set of answers.
+        self._sql = sql = re.sub(r"\b\w+\.(?=[a-z])", "", sql if " limit " in sql else sql.partition(" order by ")[0])
+        self._words = set(re.findall(r"\w+", sql))
+        self._selected = set(re.findall(r"\w+", sql.partition(" from ")[0]))
+        self._tested = set(re.findall(r"(\w+) (?:[<>=]+|between) (?:''|-?\d)", sql))
+        self._ordered = set(re.findall(r"(?:order by |(?:min|max)\()(\w+)", sql)) - {"count"}
+        self._numbers = len(re.findall(r"(?:[<>=]|between|and) -?\d", sql))
+        self._ending = next((op for op in ("count", "sum", "avg") if sql.startswith(f"select {op}(")), "list")
+        self._ranks = self._says(r" limit |^select (min|max)\(|= \(select (min|max)\(")
+        self._denies = self._says(r"\bnot\b|\bexcept\b|<>")
+
+    def _says(self, pattern: str) -> bool:
+        return re.search(pattern, self._sql) is not None
+
+    def _keywords(self, state: State) -> Iterator[str]:
+        ops = [move.op for move in state.moves]
+        said = {
+            self._ending.replace("avg", "average"): True,
+            "has": bool(self._texts),
+            "is": True,
+            "not": self._denies,
+            "some": self._says(r"\b(join|in|except|intersect|null)\b") and ops.count("some") < 2,
+            "compare": self._says(r"[<>]|between|= (-?\d|'')") and ops.count("compare") < 3,
+            "or": self._says(r"\b(or|union)\b| in \(('|\d)"),
+            "rank": self._ranks and "rank" not in ops,
+            "limit": self._says(r" limit (?!1\b)"),
+            "max": self._says(r"\bdesc\b|max\("),
+            "min": not self._says(r"\bdesc\b|max\("),
+            "=": self._says(r" = (-?\d|'')"),
+            "!=": self._says("<>"),
+            ">": self._says(r" > |count\([^)]*\) >= "),
+            "<": self._says(r" < |count\([^)]*\) <= "),
+            ">=": self._says(r">=|between|count\([^)]*\) > "),
+            "<=": self._says(r"<=|between|count\([^)]*\) < "),
+        }
+        return (keyword for keyword in self.grammar.keywords(state) if said.get(keyword))
+
+    def weigh(self, state: State, carry: Any) -> Iterator[Weighed]:
+        yield from (Weighed(keyword, 0 if keyword in ENDINGS else -0.05) for keyword in self._keywords(state))
+        for move in self.grammar.moves(state):
+            if self._admits(state, move):
+                backwards = bool(move.span and state.spans[1:] and move.span < state.spans[-1])
+                yield Weighed(move, -1 - 0.3 * max(len(move.edges) - 1, 0) - 1.2 * backwards)
+
+    def _columns(self, move: Move) -> list[str]:
+        return [local_name(self._view.schema.relation(edge.relation).iri).lower() for edge in move.edges]
+
+    def _named(self, referent: Referent) -> set[str]:
+        """The SQL's texts that a referent stands for."""
+        typed = self.grammar.sentence.keys[slice(*referent.span)]
+        whole = self._texts & {"".join(typed), *(name_key(link.info.label or "") for link in referent.links)}
+        return whole or (set(typed) if self._texts.issuperset(typed) else set())
+
+    def _admits(self, state: State, move: Move) -> bool:
+        if move.members:
+            class_ = move.members.classes[0]
+            return local_name(self._view.kb.info([class_])[class_].term.value).lower() in self._words
+        if move.lacking or (move.referent and not self._named(move.referent)):
+            return False
+        columns = self._columns(move)
+        if not self._words.issuperset(columns):
+            return False
+        if move.op in ("rank", "compare") and move.route:
+            if move.route.scale == "count":
+                return self._says(r"order by count\(" if move.op == "rank" else r"having count\(")
+            return bool(columns) and (move.op == "compare" or columns[-1] in self._ordered)
+        return move.op != "some" or not self._ranks
+
+    def is_complete(self, moves: tuple[Move, ...]) -> bool:
+        ops = [move.op for move in moves]
+        columns = {column for move in moves for column in self._columns(move)}
+        named = {text for move in moves if move.referent for text in self._named(move.referent)}
+        quantities = [move for move in moves if move.op == "compare" and move.quantity]
+        dates = sum(move.quantity.number is None for move in quantities if move.quantity)
+        last = next((move for move in reversed(moves) if move.op == "follow"), None)
+        return (
+            len(self._texts - named) <= dates
+            and len(quantities) + self._says(r"count\([^)]*\) >= 1\b") >= self._numbers
+            and ("rank" in ops) == self._ranks
+            and ("or" in ops) == self._says(r"\b(or|union)\b")
+            and any(move.variant in ("not", "!=") for move in moves) == self._denies
+            and (not self._says(r"[<>] \(select") or any(op in CONDITIONS for op in ops))
+            and (not self._says(r"^select \w+\((?!\*)") or last is None or self._columns(last)[-1] in self._words)
+            and (self._ending in ("list", "count") or bool(self._selected & columns))
+            and (not self._says(r"^select count\(distinct (?!\w*id\b)") or bool(self._selected & columns))
+            and (bool(named) or columns >= self._tested)
+        )
