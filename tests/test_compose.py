@@ -37,11 +37,11 @@ class Triples:
     def members(self, iri):
         return self.walk({iri} | self.walk({iri}, [(RDFS + "subClassOf", True)]), [(RDF + "type", True)])
 
-    def score(self, node, path):
-        """A number, a year, or how many nodes the path leads to."""
+    def scores(self, node, path):
+        """The numbers or years that the path leads to, or else how many nodes."""
         ends = self.walk({node}, path)
         numbers = [re.fullmatch(r"(\d{4})-\d\d-\d\d|([\d.]+)", end) for end in ends]
-        return float(numbers[0][1] or numbers[0][2]) if numbers and all(numbers) else len(ends)
+        return [float(match[1] or match[2]) for match in numbers] if numbers and all(numbers) else [len(ends)]
 
     def named(self, move, text, path):
         if move.target:
@@ -70,8 +70,9 @@ class Triples:
                 hits = {node for node in nodes if (reached[node] if ends is None else reached[node] & ends)}
                 nodes = hits if move.variant == "is" else nodes - hits
             elif move.op == "compare" and (move.target or text.isdigit()):
-                bound = self.score(move.target, move.path) if move.target else int(text)
-                nodes = {node for node in nodes if TESTS[move.variant](self.score(node, move.path), bound)}
+                bound = self.scores(move.target, move.path)[0] if move.target else int(text)
+                test = TESTS[move.variant]
+                nodes = {node for node in nodes if any(test(score, bound) for score in self.scores(node, move.path))}
             else:
                 return None
         return nodes
@@ -114,6 +115,20 @@ def test_the_mix_has_every_move_and_both_truths(tmp_path):
     assert set(ops) == CLOSERS | narrowing | {"name", "class", "ends", "follow"}
     assert 0.02 < ops["unsupported"] / 2400 < 0.06
     assert 0.3 < truths[True] / truths.total() < 0.8
+
+
+def test_oldest_is_the_highest_age_but_the_earliest_date(tmp_path):
+    seen = Counter()
+    for seed in SEEDS[:20]:
+        world = invented_world(seed, POOL)
+        kb = Triples(world, tmp_path)
+        for scripted in world.questions(300, 0):
+            ranks = [move for move in scripted.moves if move.op == "rank"]
+            if len(ranks) == 1 and " oldest" in scripted.question:
+                relation, _ = ranks[0].path[-1]
+                is_date = all(re.match(r"\d{4}", value) for value in kb.edges[relation, True])
+                seen[is_date, ranks[0].variant] += 1
+    assert set(seen) == {(True, "min"), (False, "max")}
 
 
 def test_seeds_decide_everything():

@@ -18,7 +18,9 @@ Span = tuple[int, int]
 # A mention sits between a private-use character that numbers it and `_CLOSE`, so text can be nested freely.
 _FIRST, _CLOSE = 0xE000, "\uf8ff"
 _MENTION = re.compile(f"([\ue000-\uefff])([^{_CLOSE}]*){_CLOSE}")
-_ASKING = re.compile(r"(wh|how|is |are |was |were |do|did |can |could |\w+ wh)|.* (what|whom?|where|when|which \w+)$")
+_ASKING = re.compile(
+    r"(wh|how|in total|on average|is |are |was |were |do|did |can |could |\w+ wh)|.* (what|whom?|where|when|which \w+)$"
+)
 _CONTRACTIONS = (
     ("what is ", "what's "),
     ("who is ", "who's "),

@@ -36,10 +36,12 @@ _PASTS = _table(
     "hit hit hit, bear bore borne, rise rose risen, dig dug dug, strike struck struck, lend lent lent, do did done"
 )
 _DOUBLED = _words(
-    "run win begin put set get sit pen tag ship stop plan star snap drop control refer submit dig hit log"
+    "run win begin put set get sit pen tag ship stop plan star snap drop control refer submit dig hit log admit occur"
+    " ram spot transfer enrol fit prefer shop big hot thin wet"
 )
-_DEGREES = _table("good better best, bad worse worst, far farther farthest, big bigger biggest, hot hotter hottest")
+_DEGREES = _table("good better best, bad worse worst, far farther farthest, dry drier driest")
 _SHORT_ADJECTIVE = re.compile(r"[^aeiou]*[aeiou]+[^aeiou]*e?|heavy|early|pricey|busy|wealthy|speedy|narrow|shallow")
+_NOMINAL = _words("a an the part home friends")
 _AGREEMENT = re.compile("\x01(.*?)\x02(.*?)\x03")
 CARDINALS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 ORDINALS = {2: ("second", "2nd"), 3: ("third", "3rd"), 4: ("fourth", "4th"), 5: ("fifth", "5th"), 6: ("sixth", "6th")}
@@ -68,7 +70,7 @@ def plural(noun: str) -> str:
         return " or ".join(map(plural, noun.split(" or ")))
     head, *rest = re.split("( (?:of|to|above) )", noun, maxsplit=1)
     *before, last = head.split(" ")
-    if not re.search("[^sui]s$", last):
+    if not re.search("[^sui]s$|[^e]ed$", last):
         last = _PLURALS[last][0] if last in _PLURALS else _with_s(last)
     return " ".join([*before, last]) + "".join(rest)
 
@@ -87,7 +89,7 @@ def inflected(noun: str, many: bool) -> str:
 def article(text: str) -> str:
     """`text` with "a" or "an" before it."""
     letters = re.sub("[^a-z]", "", text.lower())
-    return ("an " if re.match("[aeio]|u(?!ni|s)", letters) else "a ") + text
+    return ("an " if re.match("[aeio]|u(?!ni|s|ti)|hon|hour", letters) else "a ") + text
 
 
 def agreeing(one: str, many: str) -> str:
@@ -174,7 +176,7 @@ class Verb(NamedTuple):
             first = rest.split()[0]
             can = first in PREPOSITIONS or rest.split()[-1] in PREPOSITIONS or "than" in rest or first.endswith("ed")
             can = can or first in ("born", "made", "written", "built", "held", "sold", "set", "led", "run", "taught")
-            return no + rest[1:] if can and first not in ("a", "an", "the", "one") and "\x01" not in self.rest else None
+            return no + rest[1:] if can and first not in _NOMINAL and "\x01" not in self.rest else None
         if self.base == "have":
             return ("without" if self.negated else "with") + rest
         return None if self.past else no + _suffixed(self.base, "ing") + rest

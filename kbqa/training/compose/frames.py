@@ -1,7 +1,9 @@
 """Question frames: the sentences that go round a noun phrase or a group."""
 
+from dataclasses import replace
+
 from kbqa.training.compose.draft import Draft, Moves, UnsayableError
-from kbqa.training.compose.english import BE, PREPOSITIONS, inflected, plural
+from kbqa.training.compose.english import BE, HAVE, PREPOSITIONS, inflected, plural
 from kbqa.training.compose.groups import Group, is_circular, noun_phrase, wh_question
 from kbqa.training.compose.phrases import Phrase, follow, of
 from kbqa.training.compose.schema import Arc, Measure
@@ -18,7 +20,7 @@ _SORTED = (
     "in alphabetical order|sorted alphabetically|ordered by {0}|sorted by {0}|in descending order of {0}"
     "|in ascending order of {0}|, ordered by {0} descending|, sorted by {0} from high to low"
 )
-_FILLERS = "in the database|in the world|on record|in total|overall|in our records|in the data"
+_FILLERS = "in the database|in the world|on record|in our records|in the data"
 
 
 def request(draft: Draft, text: str, many: bool, person: bool = False) -> str:
@@ -31,8 +33,12 @@ def request(draft: Draft, text: str, many: bool, person: bool = False) -> str:
     return command if many else command.replace("list ", "find ", 1) if command.startswith("list ") else command
 
 
-def filler(draft: Draft, chance: float = 0.05) -> str:
-    return f" {draft.say(_FILLERS)}" if draft.chance(chance) else ""
+def filler(draft: Draft, chance: float, counting: bool = False) -> str:
+    return (
+        f" {draft.say(_FILLERS + '|in total|in total|in total|in all|altogether|overall' * counting)}"
+        if draft.chance(chance)
+        else ""
+    )
 
 
 def _sorting(draft: Draft, group: Group, many: bool) -> str:
@@ -51,6 +57,42 @@ def _their(draft: Draft, text: str, noun: str, many: bool) -> str:
     return f"{text}, and {verb} {wanted}" if draft.chance(0.15) else f"{text}? {verb.capitalize()} {wanted}"
 
 
+def _category_question(draft: Draft, arc: Arc, subject: Phrase) -> str:
+    """For the category that `arc` leads to: "what colour is X", "what kind of album is X"."""
+    noun, thing = draft.pick(arc.nouns), draft.pick(arc.source.nouns)
+    forms = "what {0} {2}|what {0} {2}|which {0} {2}|what {0} {3}"
+    if {"genre", "type", "kind", "category", "style"}.intersection(arc.nouns):
+        forms += "|what kind of {1} {2}|what sort of {1} {2}|what type of {1} {2}|what {0} of {1} {2}"
+    return draft.say(forms, noun, thing, *(verb.inverted(subject.text, subject.many) for verb in (BE, HAVE)))
+
+
+def _idiom(draft: Draft, group: Group, many: bool) -> str:
+    """Now and then, a frame that suits only this shape of group."""
+    if group.ranking and not group.top and not group.ranking.tail and draft.chance(0.2 if group.clauses else 0.06):
+        field = noun_phrase(draft, replace(group, ranking=None), True, draft.say("the|the|all the|all")).text
+        forms = "which of {0} {1}|of {0}, which {1}|among {0}, which one {1}|out of {0}, which {1}"
+        return draft.say(forms, field, group.ranking.predicate.finite())
+    if group.ranking or len(group.clauses) != 1:
+        return ""
+    clause = group.clauses[0]
+    other, arc = clause.other, clause.arc.back if clause.arc else None
+    if not other or not arc or not clause.start or len(clause.filters) > 1 or group.adjectives:
+        return ""
+    if group.kind.naming == "value" and set(arc.flags) & set("~an") and not arc.many and draft.chance(0.35):
+        return _category_question(draft, arc, other)
+    if arc.many and other.weight == 0 and draft.chance(0.16):
+        text = noun_phrase(draft, group, False, "a").text
+        wh = "who" if group.kind.is_person else "what"
+        return draft.say(
+            "name {0}|name {0}|{1} is {0}|{1} is {0}|what is the name of {0}|give an example of {0}", text, wh
+        )
+    if clause.role and group.classless and other.weight == 0 and not other.kind.is_value and draft.chance(0.1):
+        role = inflected(clause.role, many)
+        forms = "{0} {1}|{1} of {0}|for {0}, {2} {3} the {1}|{2} {3} listed as the {1} of {0}|{0} has what {1}"
+        return draft.say(forms, other.text, role, "who" if group.kind.is_person else "what", BE.finite(many))
+    return ""
+
+
 def ask_group(draft: Draft, group: Group, many: bool) -> Asked:
     """Ask for the members of a group, or for their names."""
     kind, sorting = group.kind, _sorting(draft, group, many)
@@ -59,6 +101,8 @@ def ask_group(draft: Draft, group: Group, many: bool) -> Asked:
     named = not kind.is_value and bool(kind.members[0].label) and draft.chance(0.45 if naming else 0.06)
     noun = "title" if kind.naming == "title" and draft.chance(0.5) else "name"
     moves = group.moves + (naming if named else ()) + (LIST,)
+    if not named and not sorting and (text := _idiom(draft, group, many)):
+        return text, moves
     share = 0.55
     if first and (first.before or first.head):
         share = 0.3
@@ -79,14 +123,14 @@ def ask_group(draft: Draft, group: Group, many: bool) -> Asked:
             "the|the|the|the|the|the|the|the|the|the|the|the|all|all the|all||the distinct|the different|all of the"
         )
     phrase = noun_phrase(draft, group, many, determiner, with_role=0.85)
-    text = phrase.text + filler(draft, 0.02 if group.clauses else 0.1)
+    text = phrase.text + filler(draft, 0.015 * many if group.clauses else 0.1)
     if named:
         text = f"the {inflected(noun, many)} of {text}"
     return request(draft, text + sorting, many, kind.is_person and not named), moves
 
 
 def ask_column(draft: Draft, group: Group, arc: Arc, many: bool) -> Asked:
-    """ "Which ship is the longest? Give its flag." """
+    """As in "Which ship is the longest? Give its flag." """
     if arc.straying or not arc.target.is_value:
         raise UnsayableError
     text = _their(draft, wh_question(draft, group, many), draft.pick(arc.nouns), many)
@@ -108,14 +152,14 @@ def ask_measure(draft: Draft, phrase: Phrase, measure: Measure) -> Asked:
                 options.append(f"{subject} {verb.finite(many)} {wh}")
         elif verb.base != "be":
             before, _, unit = verb.rest.partition("{}")
-            wh = f"how many{unit}" if unit else "how much"
+            wh = f"how many{unit}" if unit and unit != " dollars" else "how much"
             options += [f"{wh} {verb._replace(rest=before).inverted(subject, many)}"] * 2
     if words.more and not words.is_date and "q" not in words.flags:
         options += [f"how {draft.pick(words.more[:2])} {BE.inverted(subject, many)}"] * 2
     if words.asks and not many:
         options += [draft.pick(words.asks).format(subject)] * 2
     if phrase.weight == 0 and draft.chance(0.3) and not PREPOSITIONS.intersection(noun.split()):
-        options.append(f"{subject} {noun}")
+        options.append(draft.say("{0} {1}|{1} of {0}", subject, noun))
     return draft.pick(options), (*phrase.moves, follow(measure.path), LIST)
 
 
@@ -124,17 +168,21 @@ def ask_count(draft: Draft, group: Group) -> Asked:
     if group.kind.is_value or draft.chance(0.06):
         group.adjectives = group.adjectives or [word for word in [draft.say("different|distinct|unique|")] if word]
     first = group.clauses[0] if len(group.clauses) == 1 else None
+    if first and first.other and any(first.other.kind.tallies(noun) for noun in (first.role or group.noun, group.noun)):
+        raise UnsayableError
     if first and first.other and first.role and not first.other.kind.is_value and draft.chance(0.4):
         if not group.classless and first.role != group.noun:
             raise UnsayableError
         noun, other = " ".join([*group.adjectives, plural(first.role)]), first.other
         return f"how many {noun} {'do' if other.many else 'does'} {other.text} have", moves
     if group.clauses and not (first and (first.before or first.head)) and draft.chance(0.55):
-        return wh_question(draft, group, True, counting=True) + filler(draft, 0.04), moves
+        return wh_question(draft, group, True, counting=True) + filler(draft, 0.05, True), moves
     phrase = noun_phrase(draft, group, True, "", with_role=0.4)
     if draft.chance(0.4 if phrase.weight == 2 else 0.65) and len(phrase.text) < 50:
         ending = draft.say("are there|are there|are there|do we have|exist|are listed|are recorded")
-        return f"how many {phrase.text} {ending}{filler(draft, 0.15)}", moves
+        if draft.chance(0.08):
+            return draft.say("tell me|do you know|find|count") + f" how many {phrase.text} there are", moves
+        return f"how many {phrase.text} {ending}{filler(draft, 0.2, True)}", moves
     if draft.chance(0.3):
         return draft.say("count the {}|count the number of {}|count the number of {}|number of {}", phrase.text), moves
     number = draft.say("the number of {}|the number of {}|the total number of {}|the count of {}", phrase.text)

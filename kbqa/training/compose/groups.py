@@ -1,5 +1,6 @@
 """Groups: the things of one kind that meet some clauses, as moves, as a noun phrase and as a wh-question."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from kbqa.training.compose.draft import Draft, Moves, UnsayableError
@@ -9,6 +10,10 @@ from kbqa.training.compose.schema import Kind, Node, reverse
 from kbqa.training.script import ScriptMove
 
 _LOCATIVE = ("in", "at")
+# Verbs that say too little for a bare "what" to stand in for the class word.
+_VAGUE = re.compile(
+    r"belongs|comes|came|lies|has|contains|includes|falls|is (in|on|at|for|from|marked|linked|associated)\b"
+)
 
 
 @dataclass
@@ -37,10 +42,16 @@ def everything(draft: Draft, kind: Kind, noun: str = "", uses: Moves = ()) -> Mo
         if len(kind.arcs) > 1 and not any(move.path == owner.path for move in uses):
             raise UnsayableError
         return (*everything(draft, owner.target), follow(owner.back.path))
+    # A measure does not tell the kind apart if another kind has one by the same name.
+    nouns = {noun for measure in kind.measures if uses and measure.path == uses[0].path for noun in measure.words.nouns}
+    others = (measure for other in draft.kinds if other is not kind for measure in other.measures)
+    ambiguous = any(not nouns.isdisjoint(measure.words.nouns) for measure in others)
     for arc in kind.arcs:
-        if noun in arc.back.nouns and arc.target is not kind:
+        tested = any(move.op == "some" and move.path == arc.path for move in uses)
+        covers = len(arc.reach) >= (0.6 if ambiguous else 0.85) * len(kind.members)
+        if noun in arc.back.nouns and arc.target is not kind and covers and not tested:
             return (ScriptMove("ends", arc.back.path[-1:]),)
-    if not uses or not uses[0].path or any(move.op == "or" or move.variant == "not" for move in uses):
+    if ambiguous or not uses or any(move.op == "or" or move.variant == "not" for move in uses):
         raise UnsayableError
     return (ScriptMove("ends", reverse(uses[0].path[:1])),)
 
@@ -103,7 +114,7 @@ def _relative(draft: Draft, kind: Kind, clause: Clause, many: bool, full: bool =
             return f"where {other.text} {verb.finite(other.many)}"
         if preposition and draft.chance(0.2):
             return f"{preposition} {'whom' if kind.is_person else 'which'} {other.text} {verb.finite(other.many)}"
-        pronoun = draft.say("that|who|whom|" if kind.is_person else "that|that|which|")
+        pronoun = draft.say("that|who|whom|that|" if kind.is_person else "that|that|that|which|")
         return f"{pronoun or 'that' * full} {other.text} {clause.gapped.finite(other.many)}"
     reduced = clause.predicate.reduced(many)
     if reduced and not full and draft.chance(0.7):
@@ -159,7 +170,7 @@ def noun_phrase(draft: Draft, group: Group, many: bool, determiner: str = "the",
         with_role = 1
     if first and owner and (group.classless or first.role == group.noun) and draft.chance(with_role):
         noun, clauses = inflected(first.role, many), group.clauses[1:]
-        if determiner == "the" and not clauses and not last:
+        if determiner == "the" and not clauses and not last and not (ranking and ranking.by):
             text, weight = of(draft, noun, owner, before)
             return _phrase(group, text, many, weight)
         text, weight = f"{before}{noun} of {owner.text}", 2
@@ -171,6 +182,10 @@ def noun_phrase(draft: Draft, group: Group, many: bool, determiner: str = "the",
     if len(clauses) == 2 and last and last[0].predicate.base == "have" and draft.chance(0.3):
         clauses.reverse()
     text += _relatives(draft, group, clauses, many)
+    if ranking and ranking.by:
+        text, weight = f"{text} {ranking.by}", 2
+    if group.adjectives and determiner.endswith(("distinct", "different")):
+        determiner = "the"
     text = article(text) if determiner == "a" else f"{determiner} {text}".lstrip()
     return _phrase(group, text, many, 2 if clauses else weight)
 
@@ -180,7 +195,7 @@ def _phrase(group: Group, text: str, many: bool, weight: int) -> Phrase:
     if len(group.clauses) == 1:
         clause = group.clauses[0]
         phrase.origin = clause.other.origin if clause.other else None
-        phrase.via = clause.arc.back if clause.arc else None
+        phrase.via = clause.arc.back if clause.arc else clause.returns_by
         # Seen from further away, only one positive test of one node still means the same.
         plain = len(clause.filters) == 1 and clause.filters[0].variant != "not" and clause.filters[0].span
         counts = clause.arc and not clause.other
@@ -190,7 +205,7 @@ def _phrase(group: Group, text: str, many: bool, weight: int) -> Phrase:
 
 
 def wh_question(draft: Draft, group: Group, many: bool, counting: bool = False) -> str:
-    """ "which books did X write", with the group's last clause as the main one."""
+    """As in "which books did X write", with the group's last clause as the main one."""
     clauses = group.clauses + ([group.ranking] if group.ranking else [])
     if not clauses:
         raise UnsayableError
@@ -207,7 +222,10 @@ def wh_question(draft: Draft, group: Group, many: bool, counting: bool = False) 
         return f"{wh} {said} {_joiner(draft, group, main)} {main.predicate.finite(many)}"
     alone = len(clauses) == 1 and not counting and not group.top
     person = group.kind.is_person
-    if alone and draft.chance((0.7 if person else 0.2) if group.classless else 0.0):
+    vague = not person and _VAGUE.match((main.gapped or main.predicate).finite())
+    if alone and person and group.classless and main.tail.startswith("whose") and draft.chance(0.5):
+        return main.tail
+    if alone and group.classless and not vague and draft.chance(0.7 if person else 0.3):
         wh = ("who" if person else "what") + " else" * bool(group.adjectives)
         many = False
     wh += _relatives(draft, group, others, many)
@@ -232,6 +250,12 @@ def _gapped_question(draft: Draft, group: Group, clause: Clause, wh: str, alone:
     if draft.chance(0.3 if also else 0.1):
         wh = wh.replace(" other", "").replace(" else", "") if also else wh
         return f"{subject} {also}{whole.finite(many)} {wh}"
-    if preposition and preposition not in ("as", "of") and draft.chance(0.25):
+    if (
+        preposition
+        and preposition not in ("as", "of")
+        and not wh.startswith("what else")
+        and wh != "what"
+        and draft.chance(0.25)
+    ):
         return f"{preposition} {'whom' if wh == 'who' else wh} {verb.inverted(subject, many)}"
     return f"{wh} {whole.inverted(subject, many)}"

@@ -1,10 +1,13 @@
 """Small random KBs, each from one domain of the lexicon and in one schema style."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from random import Random
 
 from kbqa.terms import RDF, RDFS, XSD
+from kbqa.training.compose.draft import T
+from kbqa.training.compose.english import Verb
 from kbqa.training.compose.lexicon import ClassEntry, Domain, LinkEntry, MeasureEntry, lexicon
 from kbqa.training.compose.naming import NamePool, member_names
 from kbqa.training.compose.schema import Graph, Kind, Measure, Node, Path, Step
@@ -21,6 +24,22 @@ def invented_world(seed: int, names: NamePool) -> World:
     return _Inventor(domains[seed % len(domains)], Random(seed), names).world()
 
 
+def _echoing(link: LinkEntry, identifier: str) -> LinkEntry:
+    """Repeat the wordings that echo the stored identifier, so that about half of all questions use its words."""
+    stems = [word[:4] for word in identifier.split() if len(word) > 3]
+
+    def weighted(options: tuple[T, ...], text: Callable[[T], str]) -> tuple[T, ...]:
+        return options + 2 * tuple(option for option in options if any(stem in text(option) for stem in stems))
+
+    return replace(
+        link,
+        nouns=weighted(link.nouns, str),
+        back_nouns=weighted(link.back_nouns, str),
+        verbs=weighted(link.verbs, Verb.finite),
+        back_verbs=weighted(link.back_verbs, Verb.finite),
+    )
+
+
 class _Inventor:
     def __init__(self, domain: Domain, rng: Random, pool: NamePool) -> None:
         self.domain, self.rng, self.pool = domain, rng, pool
@@ -33,7 +52,7 @@ class _Inventor:
         self.links: list[LinkEntry] = list(domain.links)
 
     def world(self) -> World:
-        scale = self.rng.uniform(1, 1.4)
+        scale = self.rng.uniform(1, 1.4) * (1.5 if len(self.domain.classes) < 3 else 1)
         for place, entry in enumerate(self.domain.classes):
             self._add_kind(entry, round(scale * _SIZES[min(place, len(_SIZES) - 1)]))
         stored = []
@@ -48,7 +67,7 @@ class _Inventor:
             source, target = self.kinds[link.subject], self.kinds[link.object]
             sole = between[frozenset((link.subject, link.object))] == 1
             plain = source is not target and "x" not in link.flags and (sole or "p" in link.flags)
-            self.graph.connect(source, target, path, link, plain)
+            self.graph.connect(source, target, path, _echoing(link, self.style.wording[path[-1][0]]), plain)
         return World(list(self.kinds.values()), self.style.triples, self.style.typed)
 
     def _add_kind(self, entry: ClassEntry, size: int) -> None:

@@ -48,6 +48,10 @@ class Clause:
     # The arc from the thing to `other`, and whether `start` also reaches things of other kinds.
     arc: Arc | None = None
     strays: bool = False
+    # The last arc of a clause that goes out and comes back.
+    returns_by: Arc | None = None
+    # "by population", for after a superlative adjective.
+    by: str = ""
 
 
 def follow(path: Path) -> ScriptMove:
@@ -66,8 +70,9 @@ def possessive(text: str, many: bool = False) -> str:
 
 
 def of(draft: Draft, noun: str, owner: Phrase, before: str = "") -> tuple[str, int]:
-    """ "the noun of X" or "X's noun", and the weight of that phrase."""
-    if owner.weight < 2 and not owner.kind.is_value and draft.chance(0.35 if owner.weight == 0 else 0.25):
+    """An of-phrase or a possessive, and its weight."""
+    quoted = owner.text[-1] in "\"'"
+    if owner.weight < 2 and not (quoted or owner.kind.is_value) and draft.chance(0.35 if owner.weight == 0 else 0.25):
         return f"{possessive(owner.text, owner.many)} {before}{noun}", 1
     return f"the {before}{noun} {'for' if owner.kind.is_value or draft.chance(0.04) else 'of'} {owner.text}", 2
 
@@ -104,16 +109,25 @@ def _predicates(draft: Draft, arc: Arc, other: Phrase) -> tuple[list[Verb], list
     """Ways to say that `arc` leads to `other`: as predicates, and as words after a noun."""
     text = other.text
     verbs = [verb.then(text) for verb in arc.verbs]
-    predicates, tails = verbs * 3, []
+    # A bare preposition is how people most often put it: "books by", "towns in".
+    brief = [full for verb, full in zip(arc.verbs, verbs, strict=True) if verb.base == "be" and len(verb.rest) < 7]
+    predicates, tails = verbs * 3 + brief * 6, []
     if arc.nouns:
         noun = inflected(draft.pick(arc.nouns), other.many)
+        # With the class word beside the name, "has the author the writer X" would stutter.
+        classed = any(f"{word} " in text or text.endswith(word) for word in arc.target.nouns)
+        one_of_several = arc.many and not other.many and not arc.target.is_value
+        its = "their" if arc.source.is_person else agreeing("its", "their")
+        if one_of_several:
+            had = draft.say("{0} as {1}|{0} as {1}|{0} among {2} {3}", text, article(noun), its, plural(noun))
+        elif classed and noun in text:
+            had = text
+        else:
+            forms = "{1} as {0}|{1} as the {0}|{1} as {2} {0}" + "|the {0} {1}|{0} {1}" * (0 if classed else 2)
+            had = draft.say(forms, noun, text, its)
         if other.weight == 0:
-            repeated = any(f"{word} " in text or text.endswith(word) for word in arc.target.nouns)
-            had = text if repeated else draft.say("the {0} {1}|{0} {1}|{1} as {0}|{1} as the {0}", noun, text)
-            if not repeated and draft.chance(0.25):
-                had = f"{text} as {agreeing('its', 'their') if not arc.source.is_person else 'their'} {noun}"
-            predicates += [HAVE.then(had)] * (1 if verbs else 3)
-            if not repeated:
+            predicates += [HAVE.then(had)] * (1 if verbs or one_of_several else 3)
+            if not classed and (not one_of_several or draft.chance(0.3)):
                 tails.append(f"whose {noun} {BE.finite(other.many)} {text}")
         elif not verbs and not arc.back.nouns:
             predicates.append(HAVE.then(f"{text} as {noun}"))
@@ -141,7 +155,9 @@ def relate(draft: Draft, arc: Arc, other: Phrase) -> Clause:
     )
     if tails and draft.chance(0.2 if arc.verbs else 0.4):
         clause.tail = draft.pick(tails)
-    if back.verbs and draft.chance(len(back.verbs) / (len(back.verbs) + 0.8 * len(arc.verbs))):
+    # A long subject strands its verb too far from the gap.
+    wieldy = len(other.text) < 60 or not (arc.verbs or back.nouns)
+    if back.verbs and wieldy and draft.chance(len(back.verbs) / (len(back.verbs) + 0.8 * len(arc.verbs))):
         clause.gapped = draft.pick(back.verbs)
     if back.nouns:
         clause.role = draft.pick(back.nouns)
@@ -153,7 +169,9 @@ def relate(draft: Draft, arc: Arc, other: Phrase) -> Clause:
 def relate_to_name(draft: Draft, arc: Arc, node: Node) -> Clause:
     """As `relate`, with the forms that only a name allows: "jazz albums", "which mammals"."""
     other = name(draft, arc.target, node)
-    if not set(arc.flags) & set("~an") or not draft.chance(0.6):
+    # A name can modify a noun too ("Lisbon museums") where only one relation could be meant.
+    compound = arc.plain and not arc.many and not arc.target.is_value and arc.back.many and len(node.label) < 16
+    if not draft.chance(0.6 if set(arc.flags) & set("~an") else 0.07 * compound):
         return relate(draft, arc, other)
     text, span = draft.mark(node.label)
     other = replace(
@@ -191,24 +209,25 @@ def negated(clause: Clause) -> Clause:
 
 
 def paired(draft: Draft, arc: Arc, first: Node, second: Node, both: bool) -> Clause:
-    """ "... X or Y", or "... both X and Y"."""
+    """A clause about either or both of two names."""
     one, two = (name(draft, arc.target, node, classed=0) for node in (first, second))
     text = draft.say("both {} and {}|{} and {}" if both else "{} or {}|{} or {}|either {} or {}", one.text, two.text)
     filters = one.filters + (() if both else (ScriptMove("or"),)) + two.filters
-    clause = relate(draft, arc, Phrase(text, arc.target, [first, second], (), filters))
+    clause = relate(draft, arc, Phrase(text, arc.target, [first, second], (), filters, many=both))
     clause.role = ""
     if both:
-        clause.tail, clause.gapped = "", None
+        clause.tail = ""
         clause.holds = lambda node: {first, second} <= set(arc.reach.get(node, ()))
         clause.start = (*one.moves, follow(arc.back.path), clause.filters[1]) if not clause.strays else ()
     return clause
 
 
 def sharing(draft: Draft, arc: Arc, other: Phrase) -> Clause:
-    """ "with the same author as X": out along `arc` and back again."""
+    """Out along `arc` and back again, as in "with the same author as X"."""
     shared = arc.follow(other.nodes)
     ends = set(arc.back.follow(shared)) - set(other.nodes)
-    predicates = [verb.then(f"the same {draft.pick(arc.target.nouns)} as {other.text}") for verb in arc.verbs]
+    verbs = [verb for verb in arc.verbs if not verb.rest.endswith(" as")]
+    predicates = [verb.then(f"the same {draft.pick(arc.target.nouns)} as {other.text}") for verb in verbs]
     for noun in arc.nouns or (arc.target.nouns[:1] if arc.plain else ()):
         predicates += [
             HAVE.then(f"the same {noun} as {other.text}"),
@@ -225,4 +244,5 @@ def sharing(draft: Draft, arc: Arc, other: Phrase) -> Clause:
         other=other,
         role=draft.pick(arc.fellows) if arc.fellows else "",
         strays=not arc.back.straying.isdisjoint(shared),
+        returns_by=arc.back,
     )

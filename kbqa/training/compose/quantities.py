@@ -1,6 +1,7 @@
 """Clauses that compare or rank things by a number, a date or a count."""
 
 import operator
+import re
 from calendar import month_name
 from collections.abc import Callable
 
@@ -34,6 +35,7 @@ _TIMES = {
     "=": "in {}",
     "!=": "in a year other than {}",
 }
+_UNITS = re.compile(r"metres|km|mm|dollars|minutes|tons|megabytes|years$")
 _COMPARATORS = (">", ">", ">", ">", "<", "<", "<", ">=", ">=", "<=", "=", "=")
 
 
@@ -64,7 +66,7 @@ def _number(draft: Draft, measure: Measure, value: float) -> tuple[str, Span]:
     if measure.words.is_date:
         return draft.mark(str(number))
     for size, word, chance in ((10**9, "billion", 0.8), (10**6, "million", 0.65), (10**3, "thousand", 0.06)):
-        if size <= number < 1000 * size and number % (size // 10) == 0 and draft.chance(chance):
+        if size <= number < 1000 * size and number % max(1000, size // 10) == 0 and draft.chance(chance):
             return draft.mark(f"{number / size:g} {word}")
     if 0 < number <= 10 and draft.chance(0.4):
         return draft.cardinal(number)
@@ -77,7 +79,7 @@ def _day(draft: Draft, date: str) -> tuple[str, Span]:
 
 
 def _levelled(draft: Draft, measure: Measure, level: str) -> tuple[Verb, str]:
-    """ "has a price above 5", and "whose price is above 5" or nothing."""
+    """As in "has a price above 5", and "whose price is above 5" or nothing."""
     noun = draft.pick(measure.words.nouns)
     bare = level[0] >= "\ue000" or level.startswith(("at ", "exactly"))
     had = draft.say("{0} of {2}|{0} of {2}|{1} {2}" if bare else "{0} {2}|{1} {2}", article(noun), noun, level)
@@ -98,9 +100,13 @@ def compared(draft: Draft, measure: Measure, value: float, date: str = "") -> Cl
     """A comparison with a number or date that holds of `value`."""
     words = measure.words
     variant = "!=" if draft.chance(0.015) else draft.pick(_COMPARATORS)
+    if variant == "=" and value > 999 and draft.chance(0.8):
+        variant = ">"
     if "i" in words.flags or (words.is_date and draft.chance(0.2)):
         variant = "="
     bound = _bound(draft, measure, value, variant)
+    if bound <= 0 < value:
+        raise UnsayableError
     text, span = _number(draft, measure, bound)
     adjectives = _adjectives(measure, variant == ">") if variant in "<>" else ()
     before = tail = ""
@@ -142,8 +148,13 @@ def between(draft: Draft, measure: Measure, value: float) -> Clause:
     return Clause(predicate, lambda node: low <= measure.values.get(node, low - 1) <= high, filters, tail=tail)
 
 
+def _gradable(verb: Verb) -> bool:
+    """One can "seat the most people" or "cost more", but not "stand the most metres"."""
+    return verb.base != "be" and not _UNITS.search(verb.rest)
+
+
 def _exceeding(draft: Draft, measure: Measure, high: bool, rival: str) -> Verb:
-    """ "is longer than", "costs more than" or "was born after" `rival`."""
+    """As in "is longer than", "costs more than" or "was born after" `rival`."""
     words, adjectives = measure.words, _adjectives(measure, high)
     if adjectives and draft.chance(0.6):
         return BE.then(f"{graded(draft.pick(adjectives), False)} than {rival}")
@@ -151,7 +162,7 @@ def _exceeding(draft: Draft, measure: Measure, high: bool, rival: str) -> Verb:
         verb = draft.pick(words.verbs)
         if words.is_date:
             return verb.then(draft.say("after|later than" if high else "before|earlier than")).then(rival)
-        if verb.base != "be":
+        if _gradable(verb):
             few = "less" if verb.rest.endswith("{}") else draft.say("fewer|fewer|less")
             return verb.filled("more" if high else few).then(f"than {rival}")
     levels = ("earlier", "later") if words.is_date else ("lower|smaller", "higher|greater|larger|bigger")
@@ -188,12 +199,16 @@ def against_average(draft: Draft, measure: Measure, value: float) -> Clause:
 
 
 def quantified(draft: Draft, arc: Arc, amount: str, many: bool = True) -> Verb:
-    """ "wrote <amount> books" or "has <amount> children". `amount` is a template for the noun."""
+    """As in "wrote <amount> books" or "has <amount> children". `amount` is a template for the noun."""
     if arc.straying:
         raise UnsayableError
     nouns = arc.nouns or (arc.target.nouns if arc.plain else ())
-    options = [(verb, draft.pick(arc.target.nouns)) for verb in arc.verbs] + [(HAVE, noun) for noun in nouns]
+    # A thing "has no birthplace"; nobody says that it "was born in no city".
+    verbs = arc.verbs if arc.many or not nouns else ()
+    options = [(verb, draft.pick(arc.target.nouns)) for verb in verbs] + [(HAVE, noun) for noun in nouns]
     verb, noun = draft.pick(options)
+    if arc.source.tallies(noun):
+        raise UnsayableError
     text = amount.format(plural(noun) if many else noun)
     return verb.then(article(text[2:]) if text.startswith("a ") else text)
 
@@ -240,7 +255,7 @@ def having_any(draft: Draft, arc: Arc, wanted: bool) -> Clause:
 
 
 def extreme(draft: Draft, measure: Measure, high: bool) -> str:
-    """ "highest", "earliest" and the like, for before the measure's noun."""
+    """As in "highest", "earliest" and the like, for before the measure's noun."""
     if measure.words.is_date:
         return draft.say("latest|most recent" if high else "earliest")
     return draft.say("highest|highest|largest|greatest|biggest|maximum" if high else "lowest|lowest|smallest|minimum")
@@ -268,16 +283,20 @@ def best_by_value(draft: Draft, measure: Measure, nodes: list[Node], via: Arc | 
     holders = {node: via.reach[node][0] for node in nodes if node in via.reach} if via else {n: n for n in nodes}
     scores = {node: measure.values[holder] for node, holder in holders.items() if holder in measure.values}
     ordinal, place, limit = _place(draft, len(scores))
-    adjectives, before, tail = _adjectives(measure, high), "", ""
+    adjectives, before, tail, by = _adjectives(measure, high), "", "", ""
+    verbs = [verb for verb in words.verbs if words.is_date or _gradable(verb)]
     noun, level = draft.pick(words.nouns), ordinal + extreme(draft, measure, high)
     if adjectives and draft.chance(0.62):
         before = ordinal + graded(draft.pick(adjectives), True)
         if not high and words.more and draft.chance(0.3) and graded(words.more[0], True).startswith("most"):
             before = f"{ordinal}least {words.more[0]}"
         predicate = BE.then(f"the {before}")
-    elif (
-        words.verbs and draft.chance(0.5) and (verb := draft.pick(words.verbs)) and (words.is_date or verb.base != "be")
-    ):
+    elif "s" in words.flags and not via and draft.chance(0.25):
+        before = ordinal + draft.say("largest|biggest" if high else "smallest")
+        by = draft.say("by {}|by {}|in terms of {}|in {}", noun)
+        predicate = BE.then(f"the {before} {by}")
+    elif verbs and draft.chance(0.5):
+        verb = draft.pick(verbs)
         if words.is_date:
             predicate = verb.then(ordinal + draft.say("last|most recently|latest" if high else "first|earliest"))
         else:
@@ -291,7 +310,7 @@ def best_by_value(draft: Draft, measure: Measure, nodes: list[Node], via: Arc | 
         tail = f"whose {owned} {predicate.finite()}" if draft.chance(0.6) else ""
         predicate, before = HAVE.then(f"the {before} {owned}" if before else f"the {level} {owned} {noun}"), ""
     rank = ScriptMove("rank", (via.path if via else ()) + measure.path, variant="max" if high else "min")
-    return Clause(predicate, _ranked(scores, high, place), (rank, *limit), tail=tail, before=before)
+    return Clause(predicate, _ranked(scores, high, place), (rank, *limit), tail=tail, before=before, by=by)
 
 
 def best_by_count(draft: Draft, arc: Arc, nodes: list[Node]) -> Clause:

@@ -165,7 +165,7 @@ def _most_common(draft: Draft) -> Asked:
 
 
 def _values_by_count(draft: Draft) -> Asked:
-    """ "Which genre has the most albums?", "Which colours do more than two cars have?" """
+    """As in "Which genre has the most albums?", "Which colours do more than two cars have?" """
     kind = draft.pick([kind for kind in draft.kinds if kind.naming == "value"])
     arc = draft.pick([arc for arc in kind.arcs if arc.many and not arc.straying])
     # Counted, a value plainly "has" the things that have it.

@@ -41,7 +41,7 @@ _PEOPLE = re.compile(
 )
 _DATE = re.compile(r"[12]\d{3}-(0[1-9]|1[0-2])-[0-3]\d")
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_BELONGS = tuple(map(Verb.parse, ("belong to", "is associated with", "is for")))
+_BELONGS = tuple(map(Verb.parse, ("belong to", "is associated with")))
 _INVOLVED = tuple(map(Verb.parse, ("have", "is associated with", "is linked to")))
 
 Column = dict[Node, Node]
@@ -75,8 +75,9 @@ def _measure(relation: str, nouns: tuple[str, ...], column: Column) -> Measure |
         values, flags = {node: float(date[:4]) for node, date in dates.items()}, "d"
     elif all(_NUMBER.fullmatch(text) for text in texts.values()):
         values, dates, flags = {node: float(text) for node, text in texts.items()}, {}, "t"
-        if re.search(r"\byear\b", nouns[0]) and min(values.values()) > 1000:
+        if re.search(r"\byear\b|^\w+ed$", nouns[0]) and all(1000 < value < 2100 for value in values.values()):
             flags = "d"
+            nouns = tuple(f"year {noun}" if re.fullmatch(r"\w+ed", noun) else noun for noun in nouns)
         elif re.search(r"id$|code|phone|zip|(?<!total) number$|gender|sex", nouns[0]):
             flags = "i"
     else:
@@ -84,7 +85,11 @@ def _measure(relation: str, nouns: tuple[str, ...], column: Column) -> Measure |
     words = MeasureEntry(nouns, flags)
     known = _known_measures().get(nouns[-1])
     if known and known.is_date == words.is_date and flags != "i":
-        words = replace(known, nouns=nouns, unit="")
+        # A table's units are unknown, so wording that names one is left out.
+        verbs = tuple(
+            verb for verb in known.verbs if not known.unit or known.unit == "years" or verb.rest.endswith("{}")
+        )
+        words = replace(known, nouns=nouns, unit="", verbs=verbs)
     elif flags == "t" and nouns[-1].startswith("number of "):
         words = replace(words, verbs=(Verb.parse("have {} " + nouns[-1].removeprefix("number of ")),))
     elif flags == "d" and (done := re.fullmatch(r"(?:date|year) (\w+ed)|(\w+ed) (?:date|year)", nouns[-1])):
@@ -143,7 +148,9 @@ class _Reader:
         return self.kinds
 
     def _add_key(self, kind: Kind, relation: str, target: Kind, sole: bool) -> None:
-        noun = re.sub(" ?(id|code|number)$", "", _wording(relation))
+        words = _wording(relation)
+        # "custid" is no word, with or without its ending.
+        noun = "" if re.search(r"\Bid$", words) else singular(re.sub(" ?(id|code|number)$", "", words))
         plain = sole and kind is not target
         if not noun or noun.split()[-1] in PREPOSITIONS or (plain and noun in target.nouns[0]):
             if not plain:
@@ -154,7 +161,9 @@ class _Reader:
 
     def _add_column(self, kind: Kind, relation: str, column: Column) -> None:
         noun, path = _wording(relation), ((relation, False),)
-        if all(node.label == value.label for node, value in column.items()):
+        # A row may be labelled by something that is not its own name, such as its manager's.
+        qualifiers = set(noun.split()) - {"name", "title", "full", *kind.nouns[0].split()}
+        if not qualifiers and all(node.label == value.label for node, value in column.items()):
             kind.name_path = kind.name_path or path
             return
         if not noun or noun.split()[-1] in PREPOSITIONS:

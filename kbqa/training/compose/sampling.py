@@ -35,7 +35,9 @@ def arcs_from(kind: Kind, nodes: list[Node], onward: bool = False) -> list[Arc]:
 def measure_of(draft: Draft, kind: Kind, nodes: list[Node], ordered: bool = False) -> Measure:
     """A measure that one of `nodes` has; with `ordered`, not a mere identifying number."""
     usable = [measure for measure in kind.measures if not measure.values.keys().isdisjoint(nodes)]
-    return draft.pick([measure for measure in usable if not ordered or "i" not in measure.words.flags])
+    # Tables are full of keys, which people seldom mention.
+    keys = not ordered and draft.chance(0.25)
+    return draft.pick([measure for measure in usable if keys or "i" not in measure.words.flags])
 
 
 def named_thing(draft: Draft, values: float = 0.0) -> Phrase:
@@ -123,9 +125,9 @@ def _nested(draft: Draft, arc: Arc, node: Node, sort: str) -> Clause:
     outer = relate(draft, arc, phrase)
     if arc.nouns and phrase.filters and draft.chance(0.3):
         outer.tail = f"whose {draft.pick(arc.nouns)} {inner.clauses[0].predicate.finite()}"
-    if phrase.filters and not inner.clauses[0].start:
-        # With no name to start from, the class that is asked about comes first.
-        outer.start = ()
+    if phrase.filters and not inner.clauses[0].start and draft.chance(0.6):
+        # With no name to start from, the class that is asked about mostly comes first.
+        outer.start, outer.role = (), ""
     return outer
 
 
@@ -154,7 +156,7 @@ def clause(draft: Draft, kind: Kind, node: Node, sort: str, used: list[Arc | Non
         arc = draft.pick([arc for arc in arcs if not arc.target.is_value])
         return _nested(draft, arc, draft.pick(arc.reach[node]), draft.pick(SIMPLE))
     # A constraint that many things meet is more natural than one that singles a thing out.
-    arc = draft.pick([arc for arc in arcs if arc.back.many or draft.chance(0.25)])
+    arc = draft.pick([arc for arc in arcs if arc.back.many or draft.chance(0.05 if used or sort != "has" else 0.3)])
     end = draft.pick(arc.reach[node])
     if sort == "some":
         return quantities.having_any(draft, arc, True)
@@ -208,6 +210,11 @@ def superlative(draft: Draft, inner: Clause | None = None, top: bool = False) ->
         ranking = quantities.best_by_value(draft, measure_of(draft, via.target, via.target.members, True), nodes, via)
     else:
         ranking = quantities.best_by_value(draft, measure_of(draft, kind, nodes, ordered=True), nodes)
+    if any(move.path == ranking.filters[0].path for each in found for move in each.filters):
+        raise UnsayableError
+    # After a nested phrase, "with the most ..." would seem to belong to that.
+    if not ranking.before and any(each.other and each.other.weight == 2 for each in found) and draft.chance(0.75):
+        raise UnsayableError
     group = ranked(select(draft, kind, found, later=ranking.filters), ranking)
     if not group.nodes or (top and (len(ranking.filters) > 1 or len(nodes) < 4)):
         raise UnsayableError
@@ -215,4 +222,8 @@ def superlative(draft: Draft, inner: Clause | None = None, top: bool = False) ->
         text, span = draft.cardinal(draft.pick((2, 3, 3, 3, 4, 5, 5, 10)))
         limit = ScriptMove("limit", span=span)
         group = replace(group, top=draft.say("{}|{}|top {}", text), moves=(*group.moves, limit))
+        rank = ranking.filters[0]
+        numbers = [measure for measure in kind.measures if measure.path == rank.path and not measure.words.is_date]
+        if numbers and rank.variant == "max" and not ranking.before and draft.chance(0.35):
+            ranking.tail, group.top = f"by {draft.pick(numbers[0].words.nouns)}", f"top {text}"
     return group

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kbqa.training.compose.english import Verb
+from kbqa.training.compose.english import Verb, plural
 from kbqa.training.compose.lexicon import LinkEntry, MeasureEntry
 
 Step = tuple[str, bool]
@@ -42,6 +42,11 @@ class Kind:
     @property
     def is_person(self) -> bool:
         return self.naming == "person"
+
+    def tallies(self, noun: str) -> bool:
+        """Whether a stored number already says how many `noun`s a member has, so that nobody would count them."""
+        wordings = [text for each in self.measures for text in (*each.words.asks, *(v.rest for v in each.words.verbs))]
+        return any(f" {plural(noun)}" in text for text in wordings)
 
     @property
     def is_value(self) -> bool:

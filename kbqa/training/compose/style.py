@@ -43,6 +43,8 @@ class Style:
         self.literal_categories = rng.choice((0, 0.5, 1))
         self.typed_literals = rng.random() < 0.7
         self.triples: list[str] = []
+        # The words that each IRI was spelled from.
+        self.wording: dict[str, str] = {}
 
     def state(self, subject: str, relation: str, term: str) -> None:
         """Add a triple whose object is already in N-Triples form."""
@@ -80,8 +82,8 @@ class Style:
     def measure(self, words: MeasureEntry, years: bool, owner: str) -> str:
         rng = self._rng
         if words.is_date and words.verbs and rng.random() < self._verbal:
-            forms = ("{} in", "{}", "year {}", "{} year") if years else ("{} on", "{}", "date {}", "{} at")
-            return self.relation([rng.choice(forms).format(_stated(verb, rng).strip()) for verb in words.verbs])
+            forms = ("{} in", "{} in", "{}", "year {}", "{} year") if years else ("{} on", "{}", "date {}", "{} at")
+            return self.relation([rng.choice(forms).format(verb.finite().removeprefix("was ")) for verb in words.verbs])
         unit = f" {words.unit}" if words.unit and rng.random() < 0.15 else ""
         return self.relation([self._had(noun) + unit for noun in (words.nouns[0], *words.nouns)], owner)
 
@@ -96,6 +98,7 @@ class Style:
         while iri in self._taken:
             iri += "2"
         self._taken.add(iri)
+        self.wording[iri] = text
         if self._labelled:
             self.state(iri, RDFS + "label", literal(text))
         return iri
