@@ -243,3 +243,8 @@ def test_numbers_and_dates(kb):
     kb.turtle("".join(f":a :p {literal} ." for literal in expected))
     stored = kb.rows("SELECT value, number, date FROM terms WHERE kind = 2")
     assert {row[0]: row[1:] for row in stored} == {text.split('"')[1]: values for text, values in expected.items()}
+
+
+def test_a_prefix_may_end_inside_a_percent_escape(kb):
+    kb.load("data.ttl", f"@prefix ns1: <{EX}%> .\n<{EX}a> ns1:25_share 3 .")
+    assert kb.triples() == {(EX + "a", EX + "%25_share", ("3", XSD + "integer"))}

@@ -15,6 +15,7 @@ from kbqa.linking.quantities import Quantity, find_quantities, years
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Trait
 from kbqa.model.words import Sentence, Span, overlap, singular
+from kbqa.names import name_key
 from kbqa.plan import Edge
 from kbqa.terms import Node, TermKind
 
@@ -54,8 +55,8 @@ class Grammar:
 
     @property
     def marks(self) -> np.ndarray:
-        spans = ([item.span for item in items] for items in (self.referents, self.quantities))
-        return mark_words(len(self.sentence.words), *spans)
+        names, quantities = [each.span for each in self.referents], [each.span for each in self.quantities]
+        return mark_words(self.sentence, names, quantities, self._schema.classes_by_word)
 
     def _group_links(self) -> list[Referent]:
         types = self._schema.types({link.node for mention in self.mentions for link in mention.links})
@@ -82,7 +83,8 @@ class Grammar:
         """Whether a text is held by anything besides the one entity that it names."""
         exits = self._sampler.exits(self._sampler.samples([tuple(link.node for link in values)])[0])
         holders = {node for exit_ in exits.values() for node in exit_.nodes}
-        named = {link.node for link in links if link.match == "exact"}
+        text = name_key(values[0].info.term.value)
+        named = {link.node for link in links if name_key(link.info.label or "") == text}
         return len(holders) > 1 or not holders <= named
 
     @staticmethod
@@ -126,10 +128,10 @@ class Grammar:
             state = state._replace(moves=(*moves, choice), awaits="variant" if choice.op in VARIANTS else "operator")
             if choice.op == "name" and choice.referent:
                 return state._replace(sample=choice.referent.sample)
-            if choice.members and (state.sample is None or choice.members.classes[0] not in state.sample.every_class):
-                return state._replace(sample=self._sampler.of_class(choice.members.classes[0]))
             if choice.op in ("follow", "ends") and choice.route:
-                return state._replace(sample=choice.route.target, reached_by=choice.edges[-1])
+                state = state._replace(sample=choice.route.target, reached_by=choice.edges[-1])
+            if choice.members and (state.sample is None or choice.members.classes[0] not in state.sample.every_class):
+                state = state._replace(sample=self._sampler.of_class(choice.members.classes[0]))
             return state
         if state.awaits == "variant":
             return state._replace(moves=(*moves[:-1], moves[-1]._replace(variant=choice)), awaits="operator")
@@ -172,7 +174,9 @@ class Grammar:
     def _types(self, sample: Sample) -> list[Move]:
         some, every = Trait.SOME_BELONG.value, Trait.ALL_BELONG.value
         return [
-            self._class_move("type", class_, some * (class_ in sample.any_class) | every * (class_ in sample.every_class))
+            self._class_move(
+                "type", class_, some * (class_ in sample.any_class) | every * (class_ in sample.every_class)
+            )
             for class_ in dict.fromkeys([*sorted(sample.any_class)[:_CLASSES], *self._classes])
         ]
 
@@ -181,14 +185,48 @@ class Grammar:
             return []
         own = self._sampler.exits(sample)
         routes = self.router.steps(sample, own.values(), _FIRST_STEPS if len(state.moves) == 1 else _LATER_STEPS)
-        moves = [self._routed(state, route, 0, Move("follow")) for route in routes]
+        moves = [move for route in routes for move in self._by_class(self._routed(state, route, 0, Move("follow")))]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
             usual = self._sampler.exits(self._sampler.peers(sample, state.reached_by))
             others = [e for edge, e in islice(usual.items(), _FIRST_STEPS) if edge not in own and edge not in folded]
             lacking = Move("follow", lacking=True)
-            moves += [self._routed(state, route, 0, lacking) for route in self.router.steps(sample, others, _LACKING_STEPS)]
+            moves += [
+                self._routed(state, route, 0, lacking) for route in self.router.steps(sample, others, _LACKING_STEPS)
+            ]
         return moves
+
+    def _by_class(self, move: Move) -> list[Move]:
+        """A step that leads to several classes may also be taken to just one that the question names."""
+        assert move.route and move.option
+        target = move.route.target
+        if not self.named_classes or not target.any_class:
+            return [move]
+        anywhere = self._sampler.ends(move.edges[-1])
+        # A large set may hold classes that its sample does not show.
+        unseen = anywhere.any_class - anywhere.every_class if target.is_partial else frozenset()
+        mixed = [class_ for class_ in self.named_classes if class_ in (target.any_class - target.every_class) | unseen]
+        typed = []
+        for class_ in mixed:
+            wording = self.router.nearest(self._schema.class_wordings(class_))
+            typed.append(
+                move._replace(option=move.option._replace(target=wording), members=self._schema.members(class_))
+            )
+        if target.main_class in mixed:
+            move = move._replace(option=move.option._replace(target=None))
+        return [move, *typed]
+
+    @cached_property
+    def named_classes(self) -> dict[Node, list[int]]:
+        """The classes whose whole name is in the question, with the positions of its last word."""
+        stems_ = [singular(key) for key in self.sentence.keys]
+        named = {}
+        for class_ in sorted({class_ for stem in stems_ for class_ in self._schema.classes_by_word.get(stem, ())}):
+            for wording in self._schema.class_wordings(class_):
+                words = [singular(word) for word in wording.name.split()]
+                if set(words).issubset(stems_):
+                    named[class_] = [position for position, stem in enumerate(stems_) if stem == words[-1]]
+        return named
 
     def _free(self, state: State) -> tuple[list[Referent], list[Quantity]]:
         used = state.spans
@@ -236,8 +274,8 @@ class Grammar:
             route
             for route in routes
             if route.scale != "count"
-            or (route.target.kind == ENTITY and (route.hops[0].step.edge.inverse or any(h.many for h in route.hops)))
             or route.hops[-1].many
+            or (route.target.kind == ENTITY and any(hop.many for hop in route.hops))
         ]
 
     def _rank(self, state: State, routes: list[Route]) -> Iterator[tuple[Route, int, Move]]:
@@ -259,7 +297,9 @@ class Grammar:
 
     def _limits(self, state: State) -> list[Move]:
         return [
-            Move("limit", Option("limit", Trait.ORDINAL.value * quantity.ordinal, span=quantity.span), quantity=quantity)
+            Move(
+                "limit", Option("limit", Trait.ORDINAL.value * quantity.ordinal, span=quantity.span), quantity=quantity
+            )
             for quantity in self._free(state)[1]
             if quantity.number and 0 < quantity.number <= _LARGEST_COUNT and quantity.number % 1 == 0
         ]
@@ -283,7 +323,9 @@ def _allows(state: State, keyword: str) -> bool:
         "exists": moved or len(moves) > 1,
         "describe": last == "name" and state.sample.kind == ENTITY,
     }
-    return allowed.get(keyword, keyword not in ("sum", "average") or (last == "follow" and state.sample.kind & NUMBER > 0))
+    return allowed.get(
+        keyword, keyword not in ("sum", "average") or (last == "follow" and state.sample.kind & NUMBER > 0)
+    )
 
 
 def _bound_traits(route: Route, quantity: Quantity) -> int | None:

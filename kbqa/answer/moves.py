@@ -92,6 +92,8 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     if move.op == "or":
         return current
     if move.members:
+        if move.route:
+            current = _apply(move._replace(members=None), moves, position, sets)
         return plans.Where(current, plans.Reaches((), move.members))
     if move.op == "limit":
         assert isinstance(current, plans.Ranked) and move.quantity and move.quantity.number
@@ -108,7 +110,9 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     # Counting back along the way we came counts only what we came from: the commonest colour of the new cars.
     among = None
     if origin and move.route.scale == "count" and not isinstance(before, plans.Named):
-        among = before if len(move.edges) == sum(len(m.edges) for m in moves[origin:position] if m.op == "follow") else None
+        among = (
+            before if len(move.edges) == sum(len(m.edges) for m in moves[origin:position] if m.op == "follow") else None
+        )
     measure = Measure(move.route.path, move.route.scale, among)
     if move.op == "rank":
         return plans.Ranked(current, measure, descending=move.variant == "max")

@@ -73,6 +73,8 @@ class Reading:
     relation: Relation | None = None
     sparql: str | None = None
     facts: tuple[Fact, ...] = ()
+    # Set, if only to "", when the question is "who is X?": the answer is X, and `facts` are its main facts.
+    description: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

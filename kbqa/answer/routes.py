@@ -103,7 +103,9 @@ class Router:
             last = route.hops[-1].step.edge if route.hops else None
             exits = self._sampler.exits(self._sampler.peers(route.target, last) if last else source)
             onward = (e for edge, e in exits.items() if edge.reversed() != last and edge not in self._schema.typing)
-            routes += [Route(source, (*route.hops, hop)) for hop in self._sampler.hops(list(islice(onward, _ROUTE_BRANCHES)))]
+            routes += [
+                Route(source, (*route.hops, hop)) for hop in self._sampler.hops(list(islice(onward, _ROUTE_BRANCHES)))
+            ]
         return routes[1:]
 
     def shortlist(self, items: list[T], most: int, route_of: Callable[[T], Route]) -> list[T]:
@@ -133,7 +135,11 @@ class Router:
             first = self.wording(hops[0].step.edge)
             traits |= _CROSSES_LINK * hops[-2].target.nameless
         source, target = self.class_wording(route.before_last) or source, self.class_wording(route.target) or target
-        return Option(kind, traits, self.wording(edge), first, source, target, span)
+        last = self.wording(edge)
+        # In `shipLength` the class only blurs the name.
+        if source and not edge.inverse and route.before_last.any_class and route.target.kind != ENTITY:
+            last = last._replace(name=last.name.removeprefix(singular(source.name) + " "))
+        return Option(kind, traits, last, first, source, target, span)
 
     def wording(self, edge: Edge) -> Wording:
         wording = self.nearest(self._schema.relation(edge.relation).words.wordings, edge.inverse)

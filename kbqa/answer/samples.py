@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -52,6 +53,10 @@ class Sample:
     # Room for what other modules work out from a sample, dropped with it.
     notes: dict = field(default_factory=dict)
 
+    @property
+    def is_partial(self) -> bool:
+        return len(self.nodes) > _INSPECTED
+
 
 class Hop(NamedTuple):
     step: Step
@@ -74,18 +79,19 @@ class Sampler:
             self._samples, self._hubs = {}, {}
         known = self._samples
         if new := {nodes for nodes in sets if nodes not in known}:
-            info = self.kb.info({node for nodes in new for node in nodes[:_INSPECTED]})
+            info = self.kb.info({node for nodes in new for node in _inspected(nodes)})
             types = self.schema.types([node for node, about in info.items() if about.term.kind != TermKind.LITERAL])
             for nodes in new:
                 known[nodes] = self._inspect(nodes, info, types)
         return [known[nodes] for nodes in sets]
 
     def _inspect(self, nodes: tuple[Node, ...], info: dict[Node, NodeInfo], types: dict[Node, set[Node]]) -> Sample:
-        seen = [info[node] for node in nodes[:_INSPECTED]]
+        inspected = _inspected(nodes)
+        seen = [info[node] for node in inspected]
         kinds = [_kind(about) for about in seen]
         kind = max(kinds, key=kinds.count, default=Trait.ENTITY.value)
         numbers = [about.number for about in seen if about.number is not None]
-        counts = Counter(chain.from_iterable(types.get(node, ()) for node in nodes[:_INSPECTED])) if types else {}
+        counts = Counter(chain.from_iterable(types.get(node, ()) for node in inspected)) if types else {}
         main = self.main_class(counts) if counts and 2 * max(counts.values()) >= len(seen) else None
         # `Order 17` is only its class and a key.
         stem = name_key(self.schema.class_wordings(main)[-1].name) if main is not None else None
@@ -125,6 +131,10 @@ class Sampler:
         commonest = max(self.exits(sample), key=lambda edge: relations[edge.relation].facts, default=None)
         return sample if commonest is None else self.ends(commonest.reversed())
 
+    def popularity(self, sample: Sample) -> float:
+        """The log of how many links point at these nodes, leaving out those that only mirror their own."""
+        return math.log1p(sum(len(exit_.nodes) for edge, exit_ in self.exits(sample).items() if edge.inverse))
+
     def hops(self, exits: Collection[Exit]) -> list[Hop]:
         targets = self.samples([exit_.nodes for exit_ in exits])
         return [Hop(exit_.step, target, exit_.many) for exit_, target in zip(exits, targets, strict=True)]
@@ -142,7 +152,9 @@ class Sampler:
                 if edge not in self.schema.hidden
             }
             relations = self.kb.relations()
-            ordered = sorted(self._merged(exits).items(), key=lambda e: (-e[1].holders, -relations[e[0].relation].facts))
+            ordered = sorted(
+                self._merged(exits).items(), key=lambda e: (-e[1].holders, -relations[e[0].relation].facts)
+            )
             sample.exits = dict(ordered)
         return sample.exits
 
@@ -215,6 +227,11 @@ class Sampler:
         backwards = self.kb.follow({subject for subject, _ in pairs}, Edge(other, True), _SAMPLE)
         turned = sum(s in onwards.get(o, ()) or o in backwards.get(s, ()) for s, o in pairs)
         return turned >= _MIRRORED_SHARE * len(pairs)
+
+
+def _inspected(nodes: tuple[Node, ...]) -> tuple[Node, ...]:
+    """A few nodes from all over a sample; more from the large ones, which stand for a class or a relation."""
+    return nodes[:: -(-len(nodes) // (_INSPECTED if len(nodes) <= _SAMPLE else 4 * _INSPECTED)) or 1]
 
 
 def _absorb(exits: dict[Edge, Exit], edge: Edge, twin: Exit) -> None:

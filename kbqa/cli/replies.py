@@ -1,6 +1,6 @@
 """An answer as lines of text for people."""
 
-from kbqa.answer.results import Answer, Mention, Reading
+from kbqa.answer.results import Answer, Fact, Mention, Reading
 
 _NEAREST = 3
 _PREVIEWED = 3
@@ -13,6 +13,8 @@ def reply(answer: Answer) -> list[str]:
         heading = ["Nearest readings (--choose N answers with one):"] if nearest else []
         return [f"No answer: {answer.reason.message}", *heading, *nearest]
     lines = [value.label for value in answer.answers]
+    if answer.description is not None:
+        return [": ".join(filter(None, (*lines, answer.description))), *(f"  {_fact(fact)}" for fact in answer.facts)]
     if answer.total > len(lines):
         lines.append(f"... {len(lines):,} of {answer.total:,} answers (--limit N shows more)")
     return lines or ["(none)"]
@@ -35,7 +37,7 @@ def explanation(answer: Answer) -> list[str]:
     sections = {
         "Reading": [] if answer.reason else [_scored(answer)],
         "Mentions and candidates": [line for mention in answer.mentions for line in _mention(mention)],
-        "Facts": [f"{fact.subject.label} | {fact.relation.label} | {fact.object.label}" for fact in answer.facts],
+        "Facts": [_fact(fact) for fact in answer.facts],
         "SPARQL": (answer.sparql or "").splitlines(),
         "Other readings": [
             f"{number}. {_scored(other)}: {_preview(other)}" for number, other in enumerate(answer.alternatives, 1)
@@ -64,6 +66,10 @@ def _namesakes(answer: Answer) -> set[str]:
 def _mention(mention: Mention) -> list[str]:
     heading = f'"{mention.text}" ({mention.score:.2f}{", used" if mention.used else ""})'
     return [heading, *(f"  {each.score:.2f} {each.match:7} {each.label} <{each.value}>" for each in mention.candidates)]
+
+
+def _fact(fact: Fact) -> str:
+    return f"{fact.subject.label} | {fact.relation.label} | {fact.object.label}"
 
 
 def _scored(reading: Reading) -> str:

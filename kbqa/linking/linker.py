@@ -1,7 +1,7 @@
 """From a question's words to the entities and values that they may name."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ _LOOSE_SPANS = 3
 _ORDINARY_FLOOR = math.log(0.3)
 _NODES_PER_NAME = 64
 _LONGEST_CODE = 4
+# Tables often abbreviate a person's sex.
+_USUAL_CODES = dict.fromkeys(("female", "females", "women"), "f") | dict.fromkeys(("male", "males", "men"), "m")
 
 # Log-odds against an exact label.
 _KIND_COST = {NameKind.LABEL: 0.0, NameKind.VALUE: 0.0, NameKind.ALIAS: 0.3, NameKind.SHORTENED: 0.4}
@@ -53,10 +55,20 @@ class Linked(NamedTuple):
 
 
 class Linker:
-    def __init__(self, kb: KnowledgeBase, lexicon: Lexicon, class_words: Collection[str]) -> None:
+    """`classes` gives the classes that have a word in their name, and `types` the classes of some nodes."""
+
+    def __init__(
+        self,
+        kb: KnowledgeBase,
+        lexicon: Lexicon,
+        classes: Mapping[str, list[Node]],
+        types: Callable[[Collection[Node]], dict[Node, set[Node]]],
+    ) -> None:
+        self._classes = classes
+        self._types = types
         self._kb = kb
         self._lexicon = lexicon
-        self._loose = LooseMatcher(kb, lexicon, class_words)
+        self._loose = LooseMatcher(kb, lexicon, classes)
 
     def link(self, sentence: Sentence, tags: np.ndarray, linking: Linking = "near") -> list[Linked]:
         return self.link_spans(sentence, propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP), linking)
@@ -65,19 +77,34 @@ class Linker:
         """Link scored spans, given best first."""
         keys = {span: "".join(sentence.keys[span[0] : span[1]]) for span in spans}
         singulars = {span: _singulars(key) if linking == "near" else () for span, key in keys.items()}
-        named = self._kb.named({*keys.values(), *(key for forms in singulars.values() for key in forms)}, _NODES_PER_NAME)
+        named = self._kb.named(
+            {*keys.values(), *(key for forms in singulars.values() for key in forms)}, _NODES_PER_NAME
+        )
         found: dict[Span, list[tuple[Name, Match, float]]] = {}
         for rank, (span, score) in enumerate(spans.items()):
             names: list[tuple[Name, Match, float]] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
             if not names:
                 names = [(name, "partial", _PLURAL_COST) for key in singulars[span] for name in named.get(key, ())]
+            if not names and keys[span] in _USUAL_CODES and linking == "near":
+                coded = self._look_up([_USUAL_CODES[keys[span]]], "partial", _PLURAL_COST)
+                names = [each for each in coded if each[0].kind == NameKind.VALUE]
             if linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR:
-                names += self._loosely(name_words(sentence.typed(span)), names)
+                typed = name_words(sentence.typed(span))
+                names += self._with_class_word(typed)
+                names += self._loosely(typed, names)
             if names and len(found) < _MENTIONS_KEPT and (score > _ORDINARY_FLOOR or not _is_filler(sentence, span)):
                 found[span] = names
         info = self._kb.info({name.node for names in found.values() for name, _, _ in names})
         linked = (self._checked(sentence, span, spans[span], names, info) for span, names in found.items())
         return [mention for mention in linked if mention.links]
+
+    def _with_class_word(self, typed: list[str]) -> Iterator[tuple[Name, Match, float]]:
+        """`The Aurora ship` names the ship Aurora."""
+        for word, rest in ((typed[-1], typed[:-1]), (typed[0], typed[1:])) if len(typed) > 1 else ():
+            if classes := self._classes.get(singular(word)):
+                found = self._look_up(["".join(rest)], "partial", 0.0)
+                types = self._types([name.node for name, _, _ in found])
+                yield from (each for each in found if not types.get(each[0].node, set()).isdisjoint(classes))
 
     def _loosely(self, typed: list[str], exact: list[tuple[Name, Match, float]]) -> list[tuple[Name, Match, float]]:
         # A surname that is only some literal's text may still stand for the person.
@@ -123,7 +150,12 @@ def _is_filler(sentence: Sentence, span: Span) -> bool:
 def _mistakes_word_for_code(sentence: Sentence, span: Span, score: float, label: str) -> bool:
     """Whether a short word in lower case would link to a code, as `is` would to Iceland's `IS`."""
     key = sentence.keys[span[0]]
-    if span[1] - span[0] > 1 or not 1 < len(key) <= _LONGEST_CODE or sentence.shapes[span[0]] == 2:
+    if (
+        span[1] - span[0] > 1
+        or not 1 < len(key) <= _LONGEST_CODE
+        or key in _USUAL_CODES
+        or sentence.shapes[span[0]] == 2
+    ):
         return False
     is_code = label.isupper() or key not in name_key(label) or (key in FUNCTION_WORDS and key != name_key(label))
     # "us" is the one function word that people do type for a code.

@@ -85,6 +85,8 @@ def _number_at(sentence: Sentence, start: int) -> Quantity | None:
         unit = end + (words[end : end + 1] == ("-",))
         if word in _TENS and 0 < _CARDINALS.get(keys[unit], 0) < 10:
             number, end = number + _CARDINALS[keys[unit]], unit + 1
+        elif word in _TENS and _ORDINALS.get(keys[unit], 10) < 10:
+            number, end, suffix = number + _ORDINALS[keys[unit]], unit + 1, "th"
     elif word in _MAGNITUDES:
         number = _MAGNITUDES[word]
     elif match := _NUMBER.fullmatch(word):

@@ -1,14 +1,14 @@
 """Questions and options as the arrays that the networks take, in training and in use alike."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.options import KEYWORDS, OPTION_KINDS, SLOTS, Option, Wording
-from kbqa.model.words import Sentence, Span
+from kbqa.model.words import Sentence, Span, singular
 
-MARK_CHANNELS = 2
+MARK_CHANNELS = 3
 _TEXT_WORDS = 32
 # Kind, traits, a row in the wording table for each slot, and the span's two ends.
 OPTION_COLUMNS = 2 + SLOTS + 2
@@ -16,12 +16,15 @@ _KIND_INDEX = {kind: index for index, kind in enumerate(OPTION_KINDS)}
 KEYWORD_INDEX = {keyword: index for index, keyword in enumerate(KEYWORDS)}
 
 
-def mark_words(length: int, names: Iterable[Span], quantities: Iterable[Span]) -> np.ndarray:
-    """For each word: does it belong to something that the KB names, and to a number or date?"""
-    marks = np.zeros((length, MARK_CHANNELS), np.float32)
+def mark_words(
+    sentence: Sentence, names: Iterable[Span], quantities: Iterable[Span] = (), class_words: Container[str] = ()
+) -> np.ndarray:
+    """For each word: is it part of something that the KB names, of a number or date, of a class's name?"""
+    marks = np.zeros((len(sentence.words), MARK_CHANNELS), np.float32)
     for channel, spans in enumerate((names, quantities)):
         for start, end in spans:
             marks[start:end, channel] = 1
+    marks[:, 2] = [singular(key) in class_words for key in sentence.keys]
     return marks
 
 

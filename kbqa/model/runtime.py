@@ -75,5 +75,7 @@ class Model:
             self._vectors, self._embedded = {}, {}
         known = self._vectors
         if new := [wording for wording in wordings if wording not in known]:
-            known.update(zip(new, self._adapter.run(None, adapter_inputs(self.lexicon, new, self.embed))[0], strict=True))
+            known.update(
+                zip(new, self._adapter.run(None, adapter_inputs(self.lexicon, new, self.embed))[0], strict=True)
+            )
         return [known[wording] for wording in wordings]

@@ -113,7 +113,11 @@ class Schema:
     def _is_telling(self, node: Node, info: NodeInfo) -> bool:
         """Whether a declared domain or range says anything about what is at that end."""
         term = info.term
-        return term.kind == TermKind.IRI and node not in self._empty_classes and not term.value.startswith((XSD, RDF, RDFS))
+        return (
+            term.kind == TermKind.IRI
+            and node not in self._empty_classes
+            and not term.value.startswith((XSD, RDF, RDFS))
+        )
 
     def types(self, nodes: Collection[Node]) -> dict[Node, set[Node]]:
         """Each node's classes, with their superclasses."""
@@ -156,6 +160,10 @@ class Schema:
         classes = list(dict.fromkeys(node for direct in largest for node in self.lineage(direct)))
         self._read_classes(classes)
         return classes
+
+    @cached_property
+    def class_set(self) -> frozenset[Node]:
+        return frozenset(self.classes)
 
     @cached_property
     def classes_by_word(self) -> dict[str, list[Node]]:

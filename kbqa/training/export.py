@@ -75,7 +75,9 @@ def export_encoders(trainer: Trainer, work: Path, out: Path) -> None:
             logging.disable(logging.WARNING)
             try:
                 # Seven-bit weights cannot saturate the 16-bit sums of CPUs that have only AVX2.
-                quantize_dynamic(folded, out / f"{name}.onnx", per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+                quantize_dynamic(
+                    folded, out / f"{name}.onnx", per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+                )
             finally:
                 logging.disable(logging.NOTSET)
 
@@ -102,7 +104,10 @@ def _export(module: nn.Module, signature: Signature, outputs: int, path: Path) -
         )
         for shape, is_integer in signature.values()
     )
-    axes = {name: {i: axis for i, axis in enumerate(shape) if isinstance(axis, str)} for name, (shape, _) in signature.items()}
+    axes = {
+        name: {i: axis for i, axis in enumerate(shape) if isinstance(axis, str)}
+        for name, (shape, _) in signature.items()
+    }
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         torch.onnx.export(

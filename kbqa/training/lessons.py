@@ -57,7 +57,9 @@ def make_lesson(
         for option in kept:
             for wording in option.wordings:
                 rows.setdefault(wording, len(rows))
-        decisions.append(Decision(keywords, option_table(kept, rows).astype(np.int32), right if isinstance(right, str) else 0))
+        decisions.append(
+            Decision(keywords, option_table(kept, rows).astype(np.int32), right if isinstance(right, str) else 0)
+        )
     wordings = tuple(_shared(wording) for wording in rows if wording)
     return Lesson(question, None if names is None else tuple(names), marks, wordings, tuple(decisions))
 
@@ -101,4 +103,6 @@ def made_unanswerable(lesson: Lesson, rng: random.Random) -> Lesson:
         kept = np.array([row == 0 or names[row - 1] != names[gone - 1] for row in options[:, _LAST]])
     else:
         kept = np.arange(len(options)) != right
-    return lesson._replace(marks=marks, decisions=(*lesson.decisions[:position], Decision(keywords, options[kept], "none")))
+    return lesson._replace(
+        marks=marks, decisions=(*lesson.decisions[:position], Decision(keywords, options[kept], "none"))
+    )

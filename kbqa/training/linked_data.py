@@ -79,7 +79,9 @@ def _index(data: LinkedData, at_entity: dict[str, dict[Directed, None]]) -> None
             by_word.setdefault(word, []).append((identifier, False))
     for identifier, entry in catalogue.entries.items():
         like = [step for word in entry.words.label.split() for step in by_word.get(word, ())[:20]]
-        catalogue.kin[identifier] = [step for step in like if catalogue.entries[step[0]].words.label != entry.words.label]
+        catalogue.kin[identifier] = [
+            step for step in like if catalogue.entries[step[0]].words.label != entry.words.label
+        ]
 
 
 def _sketches(
@@ -124,7 +126,9 @@ def _agrees(question: str, ending: str) -> bool:
     return counts if ending == "count" else not question.lower().startswith("how many")
 
 
-def _walk(node: str, links: list[Triple], spans: dict[str, Span], classes: dict[str, str], goal: list[str]) -> tuple[Leg, ...]:
+def _walk(
+    node: str, links: list[Triple], spans: dict[str, Span], classes: dict[str, str], goal: list[str]
+) -> tuple[Leg, ...]:
     legs = []
     while links:
         here = [(link, link[2] == node) for link in links if node in (link[0], link[2])]

@@ -21,19 +21,19 @@ from kbqa.training.spider import unpack
 from kbqa.training.worlds import database_lessons, invented_lessons, name_pool
 
 _SHARES = {
-    "simplequestions": 0.30,
+    "simplequestions": 0.27,
     "webqsp": 0.015,
     "one-hop": 0.015,
-    "nested": 0.06,
+    "nested": 0.07,
     "wikidata": 0.03,
-    "lcquad": 0.06,
+    "lcquad": 0.05,
     "aliases": 0.04,
-    "invented": 0.34,
+    "invented": 0.38,
     "tables": 0.07,
-    "spider": 0.07,
+    "spider": 0.06,
 }
 _UNANSWERABLE_SHARE = 0.1
-_LESSONS_PER_WORLD = 1000
+_LESSONS_PER_WORLD = 1400
 
 T = TypeVar("T")
 Source = Callable[[random.Random], Lesson]
@@ -59,7 +59,12 @@ class Mix:
         worlds = range(seed * 10**6, seed * 10**6 + 1 + lessons // _LESSONS_PER_WORLD)
         invented = kept("invented", lambda: _in_parallel(partial(invented_lessons, names=names), worlds, work))
         databases = kept("databases", lambda: _in_parallel(partial(database_lessons, seed=seed), training, work))
-        human = [derivations for _, own in databases for derivations in own if not corpus.is_held_out(derivations[0].question)]
+        human = [
+            derivations
+            for _, own in databases
+            for derivations in own
+            if not corpus.is_held_out(derivations[0].question)
+        ]
         nested = nested_sketches(freebase.simple, freebase.catalogue, random.Random(seed))
         any_name = names.people + names.places + names.titles
 
@@ -91,7 +96,9 @@ class Mix:
     def draw(self, rng: random.Random) -> tuple[str, Lesson]:
         name = rng.choices(list(self._sources), self._shares)[0]
         lesson = self._sources[name](rng)
-        return ("unanswerable", made_unanswerable(lesson, rng)) if rng.random() < _UNANSWERABLE_SHARE else (name, lesson)
+        return (
+            ("unanswerable", made_unanswerable(lesson, rng)) if rng.random() < _UNANSWERABLE_SHARE else (name, lesson)
+        )
 
 
 def _relations(sketches: Iterable[Sketch]) -> list[str]:

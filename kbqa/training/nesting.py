@@ -68,7 +68,9 @@ def nested_sketches(sketches: Sequence[Sketch], catalogue: Catalogue, rng: rando
             outer = rng.choice(patterns[step])[0]
             follower = outer.partition(_NAME)[2].split()[:1]
             # A name used as an adjective ("a jazz album") has no place for a phrase.
-            if re.search(r"\b(an?|what|which) \0", outer) or (follower == ["'s"] and phrase.split()[-1] in FUNCTION_WORDS):
+            if re.search(r"\b(an?|what|which) \0", outer) or (
+                follower == ["'s"] and phrase.split()[-1] in FUNCTION_WORDS
+            ):
                 break
             text = outer.replace(_NAME, phrase)
             legs.append(Leg(step))

@@ -63,7 +63,9 @@ class Trunk(nn.Module):
         super().__init__()
         self.pieces = base.get_submodule("embeddings.word_embeddings")
         self.norm = base.get_submodule("embeddings.LayerNorm")
-        positions, segments = (base.get_parameter(f"embeddings.{n}_embeddings.weight") for n in ("position", "token_type"))
+        positions, segments = (
+            base.get_parameter(f"embeddings.{n}_embeddings.weight") for n in ("position", "token_type")
+        )
         self.positions = nn.Embedding.from_pretrained((positions + segments[0]).detach())
         self.layers = nn.ModuleList(Layer(layer) for layer in _layers(base)[:SHARED_LAYERS])
         self.requires_grad_(False)

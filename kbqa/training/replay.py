@@ -19,7 +19,9 @@ def every_span(sentence: Sentence) -> Iterator[Span]:
     """All the spans that could be a name, the longest first."""
     keys = sentence.keys
     for size in range(min(_LONGEST_NAME, len(keys)), 0, -1):
-        yield from ((start, start + size) for start in range(len(keys) - size + 1) if keys[start] and keys[start + size - 1])
+        yield from (
+            (start, start + size) for start in range(len(keys) - size + 1) if keys[start] and keys[start + size - 1]
+        )
 
 
 def grammar_for(view: View, sentence: Sentence, names: Iterable[Span]) -> Grammar:
@@ -45,7 +47,10 @@ def replay(view: View, scripted: Scripted) -> tuple[Grammar, list[str | Move]] |
         elif wanted.op in grammar.keywords(state):
             choice = wanted.op
         else:
-            choice = next((move for move in grammar.moves(state) if _fits(view, sentence, move, wanted)), None)
+            fitting = [move for move in grammar.moves(state) if _fits(view, sentence, move, wanted)]
+            choice = next(iter(fitting), None)
+            if wanted.op == "follow" and len(fitting) > 1:
+                choice = _with_class(view, fitting, pending)
             if choice is None and wanted.op == "follow" and len(wanted.path) > 1:
                 pending[:1] = [replace(wanted, path=wanted.path[:1]), replace(wanted, path=wanted.path[1:])]
                 continue
@@ -58,6 +63,23 @@ def replay(view: View, scripted: Scripted) -> tuple[Grammar, list[str | Move]] |
     return (grammar, choices) if state or choices == ["unsupported"] else None
 
 
+def _with_class(view: View, fitting: list[Move], pending: list[ScriptMove]) -> Move:
+    """A step narrowed to a class takes the place of the script's `type`, and is right too where it drops nothing."""
+    for move in fitting:
+        if move.members and move.route:
+            if pending[1].op == "type" and _class_iri(view, move) == pending[1].target and pending[2].op != "exists":
+                del pending[1]
+                return move
+            if move.members.classes[0] in move.route.target.every_class:
+                return move
+    return fitting[0]
+
+
+def _class_iri(view: View, move: Move) -> str:
+    assert move.members
+    return view.kb.info(move.members.classes[:1])[move.members.classes[0]].term.value
+
+
 def _fits(view: View, sentence: Sentence, move: Move, wanted: ScriptMove) -> bool:
     if move.op != wanted.op or len(move.edges) != len(wanted.path):
         return False
@@ -66,9 +88,14 @@ def _fits(view: View, sentence: Sentence, move: Move, wanted: ScriptMove) -> boo
             return False
     span = sentence.span_at(*wanted.span) if wanted.span else None
     if move.quantity:
-        return span is not None and not wanted.target and move.quantity.span[0] < span[1] and span[0] < move.quantity.span[1]
-    if move.members:
-        return view.kb.info(move.members.classes[:1])[move.members.classes[0]].term.value == wanted.target
+        return (
+            span is not None
+            and not wanted.target
+            and move.quantity.span[0] < span[1]
+            and span[0] < move.quantity.span[1]
+        )
+    if move.members and not move.route:
+        return _class_iri(view, move) == wanted.target
     if move.referent is None:
         return span is None
     terms = [link.info.term for link in move.referent.links]

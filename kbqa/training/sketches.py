@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kbqa.linking.quantities import find_quantities
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, POLARITIES, Option, Trait, Wording, class_wording
-from kbqa.model.words import Sentence, Span, overlap
+from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, overlap
 from kbqa.relation.wording import RelationWords
 from kbqa.training.lessons import Draft, Lesson, make_lesson
 
@@ -100,7 +100,11 @@ def sketch_lesson(sketch: Sketch, catalogue: Catalogue, rng: random.Random) -> L
             arrived = leg.step
     if sketch.legs:
         drafts.append((AT_OPERATOR, menus.onward(arrived or catalogue.turned(sketch.legs[0].step)), sketch.ending))
-    marks = mark_words(len(sentence.words), spans, (quantity.span for quantity in find_quantities(sentence)))
+    classes = {class_ for _, options, _ in drafts for option in options for class_ in option.wordings[2:] if class_}
+    class_words = (
+        {word for class_ in classes for word in class_.name.split()} - FUNCTION_WORDS if style == "typed" else ()
+    )
+    marks = mark_words(sentence, spans, (quantity.span for quantity in find_quantities(sentence)), class_words)
     return make_lesson(_recased(sentence, names, rng), names, marks, drafts, rng)
 
 

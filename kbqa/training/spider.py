@@ -21,7 +21,7 @@ from kbqa.model.words import Sentence
 from kbqa.names import local_name, name_key
 from kbqa.training.lessons import Lesson, lesson_from_choices
 from kbqa.training.replay import grammar_for
-from kbqa.training.supervision import yields
+from kbqa.training.supervision import plan_f1
 
 _HELD_OUT = 20
 _DECISIONS = 500
@@ -48,7 +48,7 @@ def spider_lessons(view: View, folder: Path, rng: random.Random) -> Iterator[lis
         search = Search(guide.grammar, guide, floor=-12, decisions=_DECISIONS)
         lessons = []
         for found in islice((found for found in search if guide.is_complete(found.state.moves)), _PLANS_RUN):
-            if yields(view.kb, build_plan(found.state.moves), row["answers"]):
+            if plan_f1(view.kb, build_plan(found.state.moves), row["answers"]) == 1:
                 lessons.append(lesson_from_choices(guide.grammar, [step.choice for step in found.choices], rng))
                 search.floor = max(search.floor, found.score - 1.1)
                 if len(lessons) == _DERIVATIONS:
@@ -106,7 +106,9 @@ class _SqlGuide:
         for move in self.grammar.moves(state):
             if self._admits(state, move):
                 backwards = bool(move.span and state.spans[1:] and move.span < state.spans[-1])
-                yield Weighed(move, -1 - 0.3 * max(len(move.edges) - 1, 0) - 1.2 * backwards)
+                yield Weighed(
+                    move, -1 - 0.3 * max(len(move.edges) - 1, 0) - 1.2 * backwards + 0.01 * bool(move.members)
+                )
 
     def _columns(self, move: Move) -> list[str]:
         return [local_name(self._view.schema.relation(edge.relation).iri).lower() for edge in move.edges]
@@ -120,7 +122,8 @@ class _SqlGuide:
     def _admits(self, state: State, move: Move) -> bool:
         if move.members:
             class_ = move.members.classes[0]
-            return local_name(self._view.kb.info([class_])[class_].term.value).lower() in self._words
+            if local_name(self._view.kb.info([class_])[class_].term.value).lower() not in self._words:
+                return False
         if move.lacking or (move.referent and not self._named(move.referent)):
             return False
         columns = self._columns(move)

@@ -9,9 +9,9 @@ from kbqa.plan import Plan
 from kbqa.store.protocol import KnowledgeBase
 
 
-def yields(kb: KnowledgeBase, plan: Plan, answers: Sequence[str], least_f1: float = 1.0) -> bool:
+def plan_f1(kb: KnowledgeBase, plan: Plan, answers: Sequence[str]) -> float:
     try:
         outcome = kb.execute(plan)
     except TooMuchWork:
-        return False
-    return bool(answers) and answer_f1(answers, answer_values(kb, outcome)) >= least_f1
+        return 0.0
+    return answer_f1(answers, answer_values(kb, outcome)) if answers else 0.0

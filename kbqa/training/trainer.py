@@ -106,7 +106,9 @@ class Trainer(nn.Module):
                     results[sources[id(lesson)]].append(right)
             if step % (_ROUND * _CHECKPOINT_ROUNDS) == 0 or step == steps:
                 partial = checkpoint.with_suffix(".partial")
-                torch.save({"weights": learners.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, partial)
+                torch.save(
+                    {"weights": learners.state_dict(), "optimiser": optimiser.state_dict(), "step": step}, partial
+                )
                 partial.replace(checkpoint)
                 shares = ", ".join(f"{source} {np.mean(rights):.0%}" for source, rights in sorted(results.items()))
                 report(f"step {step} of {steps}, {time.monotonic() - began:.0f} s; lessons right: {shares}")

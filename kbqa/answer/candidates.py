@@ -1,0 +1,135 @@
+"""Runs the plans that the search finds, and ranks them by what they yield."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from kbqa import plan as plans
+from kbqa.answer.accounting import Account, Accountant
+from kbqa.answer.guide import LACKING_COST
+from kbqa.answer.moves import Move, build_plan
+from kbqa.answer.results import Value
+from kbqa.answer.search import Derivation, Search
+from kbqa.answer.values import answer_values
+from kbqa.answer.view import View
+from kbqa.errors import TooMuchWork
+from kbqa.plan import Plan
+from kbqa.store.protocol import Outcome
+from kbqa.terms import Node
+
+PREVIEW = 50
+# Plans this much less likely, in log-odds, than the best one that has an answer are not looked for.
+_MARGIN = 4.0
+_LEFTOVER_COST = 3.0
+_EMPTY_COST = 2.0
+_PLANS_RUN = 40
+_RUNNER_UP_WORK = 300_000
+_NAMESAKES_TRIED = 12
+_NAMESAKES_SHOWN = 3
+
+
+@dataclass
+class Candidate:
+    """A plan that was run. Its `values` are the first few, and empty if the KB has no answer to it."""
+
+    moves: tuple[Move, ...]
+    plan: Plan
+    account: Account
+    outcome: Outcome
+    values: tuple[Value, ...]
+    score: float
+    # The model's probability of this plan, and of all others with the same answers.
+    probability: float
+    too_much_work: bool = False
+    namesakes: list["Candidate"] = field(default_factory=list)
+
+
+def rank_candidates(view: View, search: Search, accountant: Accountant) -> list[Candidate]:
+    """One candidate for each distinct answer, best first."""
+    by_answer: dict[object, Candidate] = {}
+    for count, derivation in enumerate(search):
+        candidate = _run(view, derivation, accountant, _RUNNER_UP_WORK if by_answer else None)
+        key = (
+            (frozenset(value.label for value in candidate.values), candidate.outcome.total)
+            if candidate.values
+            else count
+        )
+        if twin := by_answer.get(key):
+            candidate, worse = sorted((twin, candidate), key=lambda each: -each.score)
+            candidate.probability += worse.probability
+        by_answer[key] = candidate
+        if candidate.values:
+            search.floor = max(search.floor, candidate.score - _MARGIN)
+        if count == _PLANS_RUN:
+            break
+    return sorted(by_answer.values(), key=lambda each: -each.score)
+
+
+def _run(view: View, derivation: Derivation, accountant: Accountant, work: int | None) -> Candidate:
+    moves = derivation.state.moves
+    account = accountant.account(moves)
+    lacking = sum(move.lacking for move in moves)
+    score = derivation.score - _LEFTOVER_COST * len(account.leftovers)
+    probability = math.exp(derivation.score + LACKING_COST * lacking)
+    answered: list[Candidate] = []
+    unanswered: Candidate | None = None
+    for start in _starts(view, moves):
+        plan = build_plan(moves, start)
+        try:
+            outcome = view.kb.execute(plan, PREVIEW, work)
+            known = _is_known(view, plan, outcome, bool(lacking), work)
+        except TooMuchWork:
+            return Candidate(moves, plan, account, Outcome(), (), score, probability, too_much_work=True)
+        values = answer_values(view.kb, outcome) if known else ()
+        candidate = Candidate(moves, plan, account, outcome, values, score, probability)
+        if outcome.nodes or outcome.value:
+            answered.append(candidate)
+            if len(answered) == _NAMESAKES_SHOWN:
+                break
+        unanswered = unanswered or candidate
+    if answered:
+        answered[0].namesakes = answered[1:]
+        return answered[0]
+    assert unanswered
+    # "No" and 0 are answers, but a wrong plan comes to them too easily.
+    if not lacking:
+        unanswered.score -= _EMPTY_COST * (0.25 if unanswered.values else 1)
+    return unanswered
+
+
+def _starts(view: View, moves: tuple[Move, ...]) -> Iterator[tuple[Node, ...]]:
+    """The entities of one name to try in turn, the likeliest first."""
+    referent, first = moves[0].referent, moves[1]
+    if referent is None or referent.every or len(referent.nodes) == 1 or first.op == "rank":
+        yield ()
+        return
+    links = list(referent.links)
+    if first.op == "follow" and first.route:
+        step = first.route.path[0]
+        holders = {node for edge in (step.edge, *step.also) for node in view.kb.follow(referent.nodes, edge, 1)}
+        links = [link for link in links if link.node in holders] or links[:1]
+    links = links[:_NAMESAKES_TRIED]
+    if len(links) > 1:
+        samples = view.sampler.samples([(link.node,) for link in links])
+        popularity = {sample.nodes[0]: view.sampler.popularity(sample) for sample in samples}
+        links.sort(key=lambda link: link.cost - 0.3 * popularity[link.node])
+    yield from ((link.node,) for link in links)
+
+
+def _is_known(view: View, plan: Plan, outcome: Outcome, lacking: bool, work: int | None) -> bool:
+    """Whether a "no" or a 0 rests on facts. If the KB does not say where X was born, X may be from Paris."""
+    if outcome.value != 0:
+        return True
+    nodes = plan.nodes
+    if lacking or plan.output != "exists" or not isinstance(nodes, plans.Where):
+        return not lacking
+    condition = nodes.condition.condition if isinstance(nodes.condition, plans.Not) else nodes.condition
+    stated: plans.NodeSet = nodes.source
+    if isinstance(condition, plans.Compare) and condition.measure.scale != "count":
+        stated = plans.Where(nodes.source, plans.Reaches(condition.measure.path))
+    elif isinstance(condition, plans.Reaches) and condition.path and isinstance(condition.target, plans.Named):
+        last = condition.path[-1]
+        # Facts are kept about their subjects, so that is the side which must have some.
+        source, path = (condition.target, (last.reversed(),)) if last.edge.inverse else (nodes.source, condition.path)
+        stated = plans.Where(source, plans.Reaches(path))
+    return bool(view.kb.execute(Plan(stated, "exists"), work=work).value)

@@ -1,0 +1,57 @@
+"""The model as the guide of the plan search."""
+
+import math
+from collections.abc import Iterator
+
+from kbqa.answer.grammar import Grammar, State
+from kbqa.answer.moves import Move, Referent
+from kbqa.answer.samples import Sampler
+from kbqa.answer.search import Weighed
+from kbqa.model.options import AT_OPERATOR
+from kbqa.model.scoring import Chosen, Scoring
+from kbqa.terms import Node
+
+# A step that the subject lacks must be this much likelier, in log-odds, to beat one that it has.
+LACKING_COST = 2.0
+# With no steps on offer, the score of "none" tells whether the model wants one. Below this, the KB is not asked.
+_NO_STEP_WANTED = math.log(0.002)
+_POPULARITY_WEIGHT = 0.3
+
+
+class ModelGuide:
+    def __init__(self, grammar: Grammar, scoring: Scoring, sampler: Sampler, pinned: Node | None = None) -> None:
+        self._grammar = grammar
+        self._scoring = scoring
+        self._sampler = sampler
+        self._pinned = pinned
+
+    def weigh(self, state: State, carry: Chosen | None, thorough: bool = False) -> Iterator[Weighed]:
+        keywords = self._grammar.keywords(state)
+        decided, moves = None, []
+        if not thorough and keywords is AT_OPERATOR and state.moves[-1].op != "name":
+            decided = self._scoring.decide(carry, keywords, ())
+        if decided is None or decided.scores[0] > _NO_STEP_WANTED:
+            moves = self._grammar.moves(state)
+            decided = self._scoring.decide(carry, keywords, [move.option for move in moves if move.option])
+        choices: list[str | Move] = [*keywords, *moves]
+        for position, (choice, score) in enumerate(zip(choices, decided.scores.tolist(), strict=True)):
+            if self._pinned is not None and not state.moves:
+                if isinstance(choice, Move) and choice.referent and self._pinned in choice.referent.nodes:
+                    yield Weighed(choice, 0.0, (decided, position))
+            else:
+                yield Weighed(choice, score - self._cost(choice), (decided, position))
+
+    def _cost(self, choice: str | Move) -> float:
+        if isinstance(choice, str):
+            return 0.0
+        if choice.referent:
+            return choice.referent.cost + self._obscurity(choice.referent)
+        return LACKING_COST * choice.lacking
+
+    def _obscurity(self, referent: Referent) -> float:
+        """How much less is said of this entity than of a namesake of another class."""
+        rivals = [other for other in self._grammar.referents if other.span == referent.span and not other.every]
+        if len(rivals) < 2 or referent.every:
+            return 0.0
+        best = max(self._sampler.popularity(other.sample) for other in rivals)
+        return _POPULARITY_WEIGHT * (best - self._sampler.popularity(referent.sample))

@@ -1,0 +1,112 @@
+"""One question on its way through linking, search and the decision to answer."""
+
+import math
+
+from kbqa.answer.accounting import Accountant, Leftover
+from kbqa.answer.candidates import Candidate, rank_candidates
+from kbqa.answer.confidence import THRESHOLD, confidence, signals
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.guide import ModelGuide
+from kbqa.answer.presentation import Presenter
+from kbqa.answer.results import Reason
+from kbqa.answer.search import Search
+from kbqa.answer.view import View
+from kbqa.linking.linker import REAL_WORD_TYPO_COST, Link, Linked, Linking
+from kbqa.linking.spans import propose_spans
+from kbqa.model.runtime import Model
+from kbqa.model.scoring import Scoring
+from kbqa.model.words import Sentence, Span, overlap
+from kbqa.terms import Node
+
+_FLOOR = -18.0
+_DECISIONS = 60
+_LIKELY_NAME = math.log(0.3)
+# The confidence of a reading that ignores part of the question, relative to what it would be.
+_INCOMPLETE = 0.1
+
+
+class Inquiry:
+    def __init__(
+        self, view: View, model: Model, sentence: Sentence, linking: Linking = "near", pinned: Node | None = None
+    ) -> None:
+        self._view = view
+        self._calibration = model.manifest.calibration
+        self.question = question = model.encode(sentence)
+        scope = view.schema.hints.scope
+        self.mentions = view.linker.link(sentence, question.tags, linking)
+        if pinned is not None:
+            self.mentions = self._pinning(pinned)
+        self.grammar = Grammar(view.sampler, sentence, self.mentions)
+        scoring = Scoring(model, question, self.grammar.marks)
+        self.guide = ModelGuide(self.grammar, scoring, view.sampler, pinned)
+        search = Search(self.grammar, self.guide, _FLOOR, _DECISIONS)
+        self.candidates = rank_candidates(
+            view, search, Accountant(self.grammar, question, scoring, model.lexicon, scope)
+        )
+        self._dead_end = search.dead_end
+        self.answered = [candidate for candidate in self.candidates if candidate.values]
+
+    def _pinning(self, node: Node) -> list[Linked]:
+        """The mentions, with the one that names `node`, or else the tagger's first choice, standing for it alone."""
+        span = next(
+            (mention.span for mention in self.mentions if any(link.node == node for link in mention.links)), None
+        )
+        span = span or next(iter(propose_spans(self.question.sentence, self.question.tags, -math.inf, 1)))
+        link = Link(node, self._view.kb.info([node])[node], "exact", 0.0)
+        return [Linked(span, 0.0, (link,)), *(other for other in self.mentions if not overlap(other.span, span))]
+
+    def signals(self, candidate: Candidate) -> dict[str, float]:
+        return signals(candidate, self.candidates, self._dead_end)
+
+    def confidence(self, candidate: Candidate) -> float:
+        return confidence(self.signals(candidate), self._calibration) * (
+            1 if self.is_complete(candidate) else _INCOMPLETE
+        )
+
+    def is_complete(self, candidate: Candidate) -> bool:
+        return not candidate.account.leftovers and _misspelt(candidate) is None
+
+    def reason(self, presenter: Presenter) -> Reason | None:
+        """Why the best candidate is not to be given; None if it is."""
+        best = next(iter(self.candidates), None)
+        if best and best.values and self.confidence(best) >= THRESHOLD:
+            return None
+        typed, dead_end = self.question.sentence.typed, self._dead_end
+        if span := self._unknown_name(best):
+            return Reason("no_entity", f'The knowledge base has nothing named "{typed(span)}".')
+        if dead_end and (best is None or dead_end.score > best.score):
+            choice, moves = dead_end.choices[-1].choice, dead_end.state.moves
+            if choice == "unsupported":
+                return Reason("not_understood", "This is not a form that kbqa can answer. Ask for one thing at a time.")
+            if choice == "none" and moves:
+                about = f'"{typed(moves[0].span)}"' if moves[0].span else "them"
+                return Reason("no_fact", f"The knowledge base has no such fact about {about}.")
+        if best is None:
+            return Reason("not_understood", "No reading of the question fits the knowledge base.")
+        if best.too_much_work:
+            return Reason("too_much_work", f"It would take too long to work out {presenter.in_english(best.plan)}.")
+        if best.account.leftovers:
+            kind, span = best.account.leftovers[0]
+            return Reason("not_understood", f'No reading accounts for the {kind} "{typed(span)}".')
+        if not best.values:
+            return Reason("no_fact", f"The knowledge base has no facts that give {presenter.in_english(best.plan)}.")
+        return Reason("not_understood", "No reading of the question is likely enough.")
+
+    def _unknown_name(self, best: Candidate | None) -> Span | None:
+        if best and (span := _misspelt(best)):
+            return span
+        sentence = self.question.sentence
+        tagged = list(propose_spans(sentence, self.question.tags, _LIKELY_NAME, 3))
+        ignored = best.account.leftovers if best else [Leftover("name", span) for span in tagged]
+        for kind, left in ignored:
+            span = next((span for span in tagged if overlap(span, left)), left if kind == "name" else None)
+            if span and not any(m.span[0] <= span[0] and span[1] <= m.span[1] for m in self.mentions):
+                return span
+        return None
+
+
+def _misspelt(candidate: Candidate) -> Span | None:
+    """A name that the candidate takes for a typo, though it is made of real words."""
+    return next(
+        (move.span for move in candidate.moves if move.referent and move.referent.cost >= REAL_WORD_TYPO_COST), None
+    )

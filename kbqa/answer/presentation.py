@@ -1,0 +1,112 @@
+"""Candidates and mentions as callers see them."""
+
+import math
+from collections.abc import Sequence
+
+from kbqa.answer import results
+from kbqa.answer.candidates import Candidate
+from kbqa.answer.english import in_english
+from kbqa.answer.results import Fact, Mention, Reading, Relation, Value
+from kbqa.answer.values import answer_values, as_value
+from kbqa.answer.view import View
+from kbqa.linking.linker import Linked
+from kbqa.model.words import Sentence
+from kbqa.plan import Edge, Named, NodeSet, Plan
+from kbqa.relation.schema import english
+from kbqa.store import protocol
+from kbqa.store.plan_sparql import to_sparql
+from kbqa.terms import Node
+
+_FACTS = 100
+_MAIN_RELATIONS = 12
+_FACTS_PER_RELATION = 3
+_CANDIDATES_SHOWN = 20
+
+
+class Presenter:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._kb = view.kb
+
+    def node(self, node: Node) -> str:
+        if node in self._view.schema.class_set:
+            return self._view.schema.class_wordings(node)[0].name
+        return as_value(self._kb.info([node])[node]).label
+
+    def relation(self, node: Node) -> str:
+        return self._view.schema.relation(node).words.label
+
+    def in_english(self, plan: Plan) -> str:
+        return in_english(plan, self)
+
+    def reading(self, candidate: Candidate, confidence: float, limit: int | None) -> Reading:
+        plan, outcome, values = candidate.plan, candidate.outcome, candidate.values
+        if outcome.total > len(values) and (limit is None or limit > len(values)):
+            outcome = self._kb.execute(plan, limit)
+            values = answer_values(self._kb, outcome)
+        start = _start(plan.nodes)
+        edge = next((move.edges[0] for move in candidate.moves if move.edges), None)
+        describes = start is not None and candidate.moves[-1].op == "describe"
+        if start is not None and describes:
+            facts = self._main_facts(start)
+        else:
+            facts = self._kb.support(plan, outcome.nodes[: min(limit or _FACTS, _FACTS)], _FACTS)
+        info = self._kb.info({node for fact in facts for node in (fact[0], fact[2])} | ({start} - {None}))  # type: ignore[arg-type]
+        return Reading(
+            answers=values[:limit],
+            total=outcome.total or len(values),
+            confidence=round(confidence, 4),
+            reading=self.in_english(plan),
+            subject=None if start is None else as_value(info[start]),
+            relation=edge and Relation(self._iri(edge.relation), self.relation(edge.relation), edge.inverse),
+            sparql=to_sparql(plan, self._kb),
+            facts=tuple(
+                Fact(as_value(info[s]), Value(self._iri(p), self.relation(p)), as_value(info[o])) for s, p, o in facts
+            ),
+            description=self._description(start) if start is not None and describes else None,
+        )
+
+    def _iri(self, relation: Node) -> str:
+        return self._view.schema.relation(relation).iri
+
+    def _description(self, node: Node) -> str:
+        schema = self._view.schema
+        for relation in schema.descriptions:
+            texts = self._kb.follow([node], Edge(relation), 400).get(node, [])
+            if Edge(relation) not in schema.hidden and (found := english(self._kb.info(texts).values())):
+                return found[0]
+        main = self._view.sampler.samples([(node,)])[0].main_class
+        return "" if main is None else self.node(main)
+
+    def _main_facts(self, node: Node) -> list[protocol.Fact]:
+        """A few facts for each of the entity's commonest relations, its own before those that point at it."""
+        schema, relations = self._view.schema, self._kb.relations()
+        edges = self._kb.edges([node], _FACTS_PER_RELATION).get(node, {})
+        unlisted = {*schema.descriptions, *self._kb.name_relations()}
+        listed = [edge for edge in edges if edge not in schema.hidden and edge.relation not in unlisted]
+        listed.sort(key=lambda edge: (edge.inverse, -relations[edge.relation].facts))
+        return [
+            (other, edge.relation, node) if edge.inverse else (node, edge.relation, other)
+            for edge in listed[:_MAIN_RELATIONS]
+            for other in edges[edge]
+        ]
+
+
+def _start(nodes: NodeSet) -> Node | None:
+    while source := getattr(nodes, "source", None):
+        nodes = source
+    return nodes.nodes[0] if isinstance(nodes, Named) else None
+
+
+def shown_mentions(sentence: Sentence, mentions: Sequence[Linked], best: Candidate | None) -> tuple[Mention, ...]:
+    used = [move.span for move in best.moves if move.referent] if best else []
+    shown = []
+    for span, score, links in mentions:
+        candidates = tuple(
+            results.Candidate(value.value, value.label, link.match, round(math.exp(-link.cost), 2))
+            for link in links[:_CANDIDATES_SHOWN]
+            for value in [as_value(link.info)]
+        )
+        start, end = sentence.characters(span)
+        shown.append(Mention(sentence.typed(span), start, end, round(math.exp(score), 4), span in used, candidates))
+    return tuple(shown)
