@@ -50,8 +50,8 @@ def warm(kb: str, benchmark: str, tokenizer: Callable, peer: Callable) -> None:
         with torch.inference_mode():
             theirs = median(milliseconds(lambda inputs: peer(**inputs), tokenized))
         print(
-            f"{Path(kb).name}, {kind}: median {median(ours):.2f} ms, 99th percentile {quantiles(ours, n=100)[-1]:.1f} ms; "
-            f"BERT {theirs:.1f} ms; {theirs / median(ours):.1f}x"
+            f"{Path(kb).name}, {kind}: median {median(ours):.2f} ms, "
+            f"99th percentile {quantiles(ours, n=100)[-1]:.1f} ms; BERT {theirs:.1f} ms; {theirs / median(ours):.1f}x"
         )
 
 

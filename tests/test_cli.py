@@ -225,5 +225,5 @@ def test_ask_imports_nothing_heavy(demo):
     command = [sys.executable, "-X", "importtime", "-m", "kbqa", "ask", "who directed Alien?", "--kb", demo.path]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "kbqa.api" in imported
+    assert "kbqa.answer.answerer" in imported
     assert not imported & {"torch", "rich", "polars", "sqlalchemy", "pyoxigraph", "kbqa.evaluation", "kbqa.kb_loader"}

@@ -25,6 +25,7 @@ from kbqa.terms import date_key
 
 class OwnLabels:
     node = relation = staticmethod(str)
+    reached = staticmethod({Step(Edge("studio", True)): "film"}.get)
 
 
 def read(*plan):
@@ -68,6 +69,7 @@ def test_one_step(relation, forwards, backwards):
 
 
 def test_sets():
+    assert read(Follow(named("X"), path("^studio"))) == "the films whose studio is X"
     assert read(Follow(named("Alien"), path("director", "spouse"))) == "the spouse of the director of Alien"
     assert read(Follow(named("A", "B"), path("director"))) == "the director of A or B"
     assert read(Ends(*path("director"))) == "the directors of anything"

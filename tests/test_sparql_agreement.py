@@ -182,6 +182,7 @@ def assert_stored(kb, facts):
 
 
 class Numbered:
+    reached = staticmethod(lambda step: None)
     node = relation = staticmethod(str)
 
 

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.answer.grammar import Grammar
+from kbqa.answer.grammar import Grammar, State
 from kbqa.answer.moves import Move
+from kbqa.answer.results import Value
 from kbqa.linking.loose import is_numeral
 from kbqa.linking.spans import OUTSIDE
 from kbqa.model.lexicon import Lexicon
+from kbqa.model.options import Role
 from kbqa.model.runtime import Encoded
 from kbqa.model.scoring import Scoring
 from kbqa.model.words import FUNCTION_WORDS, Span, word_set
+from kbqa.names import name_key
 
 _NEGATIONS = word_set(
     "not no never none neither nor without except excluding outside non cannot dont doesnt didnt isnt arent wasnt "
@@ -28,6 +31,10 @@ _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
 _TAGGED = 0.5
+_ASKING = word_set("what which many number name names list show give find count return")
+import os
+
+W = eval(os.environ.get("W", "(0.5,1.0,2.5)"))
 
 
 class Leftover(NamedTuple):
@@ -42,6 +49,14 @@ class Account(NamedTuple):
     # How many other words bear on nothing in the plan, and how weakly the question supports its vaguest step.
     stray_words: int
     weakest_step: float
+    # How many classes the question names and the plan never meets; whether it asks for one and gets another.
+    stray_classes: int
+    other_class: bool
+
+    @property
+    def cost(self) -> float:
+        """Log-odds against the plan."""
+        return 3.0 * len(self.leftovers) + W[0] * self.stray_words + W[1] * self.stray_classes + W[2] * self.other_class
 
 
 class Accountant:
@@ -59,7 +74,15 @@ class Accountant:
         self._capitals_tell = not all(sentence.shapes[i] for i, key in enumerate(sentence.keys) if i and key)
         self._content = content
 
-    def account(self, moves: Sequence[Move]) -> Account:
+    def is_echo(self, moves: Sequence[Move], values: Sequence[Value]) -> bool:
+        """Whether the answer is only a text that the question gave."""
+        if len(values) != 1 or values[0].datatype is None or moves[-1].op != "list":
+            return False
+        given = (self._sentence.typed(move.span) for move in moves if move.span and move.variant in (None, "is", "="))
+        return name_key(values[0].label) in map(name_key, given)
+
+    def account(self, state: State) -> Account:
+        moves = state.moves
         length = len(self._sentence.words)
         used = np.zeros(length, bool)
         for start, end in (*self._scope, *(move.span for move in moves if move.span)):
@@ -77,7 +100,29 @@ class Accountant:
             if option.span is None and (option.last or option.target)
         ]
         leftovers = (*self._names(explained, used.tolist()), *self._operators(moves, explained, used.tolist()))
-        return Account(leftovers, stray, min(support, default=1.0))
+        classes = self._grammar.named_classes
+        unmet = {i for positions in classes.values() for i in positions if not explained[i]}
+        return Account(leftovers, stray, min(support, default=1.0), len(unmet), self._yields_other_class(state, used))
+
+    def _yields_other_class(self, state: State, used: np.ndarray) -> bool:
+        """Whether "which ships ..." would be answered with things that are no ships."""
+        keys, sample = (*self._sentence.keys, ""), state.sample
+        if not self._grammar.named_classes or not sample or not sample.any_class or state.moves[-1].op == "exists":
+            return False
+        first = next((i for i in self._content if keys[i] not in _FRAMING and not used[i]), None)
+        if first is None or _ASKING.isdisjoint(keys[:first]):
+            return False
+        last = next((move.option.last for move in reversed(state.moves) if move.op == "follow" and move.option), None)
+        asked = [
+            (class_, i)
+            for class_, positions in self._grammar.named_classes.items()
+            for i in positions
+            if first <= i <= first + 1 and not used[i] and keys[i + 1] != "s"
+        ]
+        # In "which ship captain ...", the word may belong to the step instead.
+        if last and last.role == Role.FORWARD and self._scoring.matches(last)[first : first + 2, 0].max() > 0.9:
+            return False
+        return bool(asked) and not any(class_ in sample.any_class for class_, _ in asked)
 
     def _names(self, explained: list[bool], used: list[bool]) -> Iterator[Leftover]:
         sentence = self._sentence
@@ -100,6 +145,8 @@ class Accountant:
         for quantity in self._grammar.quantities:
             start, end = quantity.span
             if any(used[start:end]) or worded.issuperset(keys[start:end]) or keys[start - 1] == "all":
+                continue
+            if keys[start : end + 1] in (("first", "name"), ("first", "names")):
                 continue
             # "Which one", "at least 1" and "the first to open" need no number in the plan.
             if quantity.number == 1 and (

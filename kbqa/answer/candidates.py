@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from kbqa import plan as plans
 from kbqa.answer.accounting import Account, Accountant
-from kbqa.answer.guide import LACKING_COST
+from kbqa.answer.guide import ModelGuide
 from kbqa.answer.moves import Move, build_plan
 from kbqa.answer.results import Value
 from kbqa.answer.search import Derivation, Search
@@ -20,7 +20,7 @@ from kbqa.terms import Node
 PREVIEW = 50
 # Plans this much less likely, in log-odds, than the best one that has an answer are not looked for.
 _MARGIN = 4.0
-_LEFTOVER_COST = 3.0
+_ECHO_COST = 3.0
 _EMPTY_COST = 2.0
 _PLANS_RUN = 40
 _RUNNER_UP_WORK = 300_000
@@ -44,11 +44,13 @@ class Candidate:
     namesakes: list["Candidate"] = field(default_factory=list)
 
 
-def rank_candidates(view: View, search: Search, accountant: Accountant) -> list[Candidate]:
+def rank_candidates(view: View, search: Search, guide: ModelGuide, accountant: Accountant) -> list[Candidate]:
     """One candidate for each distinct answer, best first."""
     by_answer: dict[object, Candidate] = {}
     for count, derivation in enumerate(search):
-        candidate = _run(view, derivation, accountant, _RUNNER_UP_WORK if by_answer else None)
+        candidate = _run(
+            view, derivation, guide.probability(derivation), accountant, _RUNNER_UP_WORK if by_answer else None
+        )
         key = (
             (frozenset(value.label for value in candidate.values), candidate.outcome.total)
             if candidate.values
@@ -65,12 +67,11 @@ def rank_candidates(view: View, search: Search, accountant: Accountant) -> list[
     return sorted(by_answer.values(), key=lambda each: -each.score)
 
 
-def _run(view: View, derivation: Derivation, accountant: Accountant, work: int | None) -> Candidate:
+def _run(view: View, derivation: Derivation, probability: float, accountant: Accountant, work: int | None) -> Candidate:
     moves = derivation.state.moves
-    account = accountant.account(moves)
+    account = accountant.account(derivation.state)
     lacking = sum(move.lacking for move in moves)
-    score = derivation.score - _LEFTOVER_COST * len(account.leftovers)
-    probability = math.exp(derivation.score + LACKING_COST * lacking)
+    score = derivation.score - account.cost
     answered: list[Candidate] = []
     unanswered: Candidate | None = None
     for start in _starts(view, moves):
@@ -82,6 +83,9 @@ def _run(view: View, derivation: Derivation, accountant: Accountant, work: int |
             return Candidate(moves, plan, account, Outcome(), (), score, probability, too_much_work=True)
         values = answer_values(view.kb, outcome) if known else ()
         candidate = Candidate(moves, plan, account, outcome, values, score, probability)
+        if accountant.is_echo(moves, values):
+            candidate.score -= _ECHO_COST
+            candidate.probability *= math.exp(-_ECHO_COST)
         if outcome.nodes or outcome.value:
             answered.append(candidate)
             if len(answered) == _NAMESAKES_SHOWN:

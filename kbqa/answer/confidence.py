@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from kbqa.answer.candidates import Candidate
+from kbqa.answer.moves import Move
 from kbqa.answer.search import Derivation
 
 # A reading is given as the answer from this confidence on.
@@ -11,14 +12,11 @@ THRESHOLD = 0.5
 _TINY = 1e-3
 
 
-def signals(candidate: Candidate, rivals: Sequence[Candidate], dead_end: Derivation | None) -> dict[str, float]:
-    """What the calibration weighs."""
-    others = [rival for rival in rivals if rival is not candidate]
-    namesakes = [rival for rival in others if _differs_in_entity_only(candidate, rival)]
-    others = [rival for rival in others if all(rival is not namesake for namesake in namesakes)]
-    # The cost of an inexact name is no doubt about the plan.
-    cost = sum(move.referent.cost for move in candidate.moves if move.referent)
-    own = min((candidate.probability + sum(rival.probability for rival in namesakes)) * math.exp(cost), 1.0)
+def signals(candidate: Candidate, rivals: Sequence[Candidate], dead_ends: Sequence[Derivation]) -> dict[str, float]:
+    """What the calibration weighs. How a namesake would fare casts no doubt on a reading."""
+    others = [rival for rival in rivals if rival is not candidate and not _from_namesake(candidate, rival.moves)]
+    dead_end = next((end for end in dead_ends if not _from_namesake(candidate, end.state.moves)), None)
+    own, account = min(candidate.probability, 1.0), candidate.account
 
     def odds_against(probability: float) -> float:
         return math.log1p(probability / (own + _TINY))
@@ -30,9 +28,11 @@ def signals(candidate: Candidate, rivals: Sequence[Candidate], dead_end: Derivat
         "other_answer": odds_against(max((rival.probability for rival in others if rival.values), default=0)),
         "missing_fact": odds_against(max((rival.probability for rival in others if not rival.values), default=0)),
         "dead_end": odds_against(math.exp(dead_end.score) if dead_end else 0),
-        "name_cost": cost,
-        "stray_words": math.log1p(candidate.account.stray_words),
-        "weakest_step": candidate.account.weakest_step,
+        "name_cost": sum(move.referent.cost for move in candidate.moves if move.referent),
+        "stray_classes": account.stray_classes,
+        "other_class": account.other_class,
+        "stray_words": math.log1p(account.stray_words),
+        "weakest_step": account.weakest_step,
         "moves": math.log(len(candidate.moves) - 1),
         "nothing_found": float(candidate.outcome.value == 0),
     }
@@ -45,9 +45,6 @@ def confidence(found: Mapping[str, float], calibration: Mapping[str, float]) -> 
     return 1 / (1 + math.exp(-max(sum(weight * found[name] for name, weight in calibration.items()), -50)))
 
 
-def _differs_in_entity_only(first: Candidate, second: Candidate) -> bool:
-    return (
-        first.moves[0].referent is not second.moves[0].referent
-        and first.moves[0].span is not None
-        and [(move.op, move.span) for move in first.moves] == [(move.op, move.span) for move in second.moves]
-    )
+def _from_namesake(candidate: Candidate, moves: Sequence[Move]) -> bool:
+    own, other = candidate.moves[0].referent, moves[0].referent if moves else None
+    return bool(own and other and own is not other and own.span == other.span)

@@ -39,6 +39,9 @@ class Words(Protocol):
     def relation(self, node: Node) -> str:
         """A relation's lower-case wording, such as `place of birth`, `directed by`, `has genre` or `borders`."""
 
+    def reached(self, step: Step) -> Node | None:
+        """The class of all that a step leads to, if there is one."""
+
 
 _NUMBER_WORDS = {"=": "", "!=": "other than", "<": "less than", "<=": "at most", ">": "more than", ">=": "at least"}
 _COUNT_WORDS = _NUMBER_WORDS | {"=": "exactly", "<": "fewer than"}
@@ -128,6 +131,10 @@ class _Reader:
         label = self._words.node(classes[0])
         return label.lower() if label.istitle() else label
 
+    def _kind(self, step: Step) -> str | None:
+        class_ = self._words.reached(step)
+        return None if class_ is None else self._class([class_])
+
     def _target(self, nodes: NodeSet | None) -> _Phrase:
         """Any one node of a set."""
         if nodes is None:
@@ -158,7 +165,11 @@ class _Reader:
                 noun = words.manner + (plural(words.text) if several else words.text)
                 start = _Phrase(f"the {noun} of {start.text}", several, start.open)
             else:
-                start = _Phrase(f"the things {self._clause(step.reversed(), start, many=True)}", True, True)
+                start = _Phrase(
+                    f"the {plural(self._kind(step) or 'thing')} {self._clause(step.reversed(), start, many=True)}",
+                    True,
+                    True,
+                )
         return start
 
     def _ranked(self, nodes: Ranked) -> _Phrase:
@@ -168,7 +179,8 @@ class _Reader:
             extreme = f"{ordinal(nodes.skip + 1)}{last} {extreme}"
         several = nodes.take != 1
         source = _class_first(nodes.source)[0]
-        head = self._class(source.classes) if isinstance(source, Members) else "one"
+        head = self._class(source.classes) if isinstance(source, Members) else None
+        head = head or (self._kind(source.path[-1]) if isinstance(source, Follow) and source.path else None) or "one"
         if several:
             head = plural(head) if nodes.skip else f"{nodes.take} {plural(head)}"
         measure = self._measure(nodes.measure)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from kbqa.answer.moves import CONDITIONS, Move, Referent, retraced
-from kbqa.answer.routes import DATE, ENTITY, NUMBER, Route, Router, stems
-from kbqa.answer.samples import Hop, Sample, Sampler
+from kbqa.answer.routes import Router, stems
+from kbqa.answer.samples import DATE, ENTITY, NUMBER, Route, Sample, Sampler
 from kbqa.linking.linker import Link, Linked
 from kbqa.linking.quantities import Quantity, find_quantities, years
 from kbqa.model.features import mark_words
@@ -111,13 +111,13 @@ class Grammar:
         return [self._routed(state, route, traits, move) for route, traits, move in proposed]
 
     def _routed(self, state: State, route: Route, traits: int, move: Move) -> Move:
-        edges = route.edges
-        if edges and retraced(state.moves, edges) is not None:
-            traits |= Trait.RETURNS.value
-        if edges and edges == next((earlier.edges for earlier in reversed(state.moves) if earlier.route), None):
-            traits |= Trait.REPEATS.value
+        if (edges := route.edges) and state.moves[-1].op != "name":
+            if retraced(state.moves, edges) is not None:
+                traits |= Trait.RETURNS.value
+            if edges == next((earlier.edges for earlier in reversed(state.moves) if earlier.route), None):
+                traits |= Trait.REPEATS.value
         named = move.referent or move.quantity
-        return move._replace(route=route, option=self.router.option(move.op, route, traits, named and named.span))
+        return Move(move.op, self.router.option(move.op, route, traits, named and named.span), route, *move[3:])
 
     def take(self, state: State, choice: str | Move) -> State | None:
         """The state after a choice, or None if no plan can follow from it."""
@@ -149,14 +149,9 @@ class Grammar:
             moves.append(Move("name", option, referent=referent))
         if self._schema.classes:
             return moves + [self._class_move("class", class_, 0) for class_ in self._classes]
-        edges = [Edge(relation, inverse) for relation in self._sampler.kb.relations() for inverse in (False, True)]
         # Without classes, a large schema offers too many ways to say "everything that has this relation".
-        if len(edges) <= 2 * _CLASSES:
-            for edge in edges:
-                if not self._schema.hidden & {edge, edge.reversed()}:
-                    hop = Hop(self._sampler.step(edge), self._sampler.ends(edge))
-                    route = Route(self._sampler.ends(edge.reversed()), (hop,))
-                    moves.append(Move("ends", self.router.option("ends", route), route))
+        if len(self._sampler.kb.relations()) <= _CLASSES:
+            moves += [Move("ends", self.router.option("ends", route), route) for route in self.router.ends()]
         return moves
 
     @cached_property
@@ -188,11 +183,12 @@ class Grammar:
         moves = [move for route in routes for move in self._by_class(self._routed(state, route, 0, Move("follow")))]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
-            usual = self._sampler.exits(self._sampler.peers(sample, state.reached_by))
-            others = [e for edge, e in islice(usual.items(), _FIRST_STEPS) if edge not in own and edge not in folded]
+            peers = self._sampler.peers(sample, state.reached_by)
+            usual = self._sampler.exits(peers)
+            others = [e for edge, e in islice(usual.items(), _LATER_STEPS) if edge not in own and edge not in folded]
             lacking = Move("follow", lacking=True)
             moves += [
-                self._routed(state, route, 0, lacking) for route in self.router.steps(sample, others, _LACKING_STEPS)
+                self._routed(state, route, 0, lacking) for route in self.router.steps(peers, others, _LACKING_STEPS)
             ]
         return moves
 
@@ -200,7 +196,7 @@ class Grammar:
         """A step that leads to several classes may also be taken to just one that the question names."""
         assert move.route and move.option
         target = move.route.target
-        if not self.named_classes or not target.any_class:
+        if not target.any_class or not self.named_classes:
             return [move]
         anywhere = self._sampler.ends(move.edges[-1])
         # A large set may hold classes that its sample does not show.
@@ -247,7 +243,7 @@ class Grammar:
                     if self._may_hold(route, referent):
                         yield route, Trait.IN_RANGE.value, Move("has", referent=referent)
                 # A yes/no question may name something of the right sort that this relation never reaches.
-                elif len(route.hops) == 1 and named.kind == target.kind == ENTITY and self._alike(named, target):
+                elif len(route.hops) == 1 and named.kind == target.kind == ENTITY and self._suits(named, route):
                     yield route, 0, Move("has", referent=referent)
 
     def _may_hold(self, route: Route, referent: Referent) -> bool:
@@ -259,10 +255,15 @@ class Grammar:
         holders = self._sampler.samples([exit_.nodes])[0].any_class
         return not holders or not holders.isdisjoint(before)
 
+    def _suits(self, named: Sample, route: Route) -> bool:
+        # Without classes this costs a look at the KB for each route, which only a short list is worth.
+        affordable = named.any_class or len(self._sampler.exits(route.source)) <= _LACKING_STEPS
+        return bool(affordable) and self._alike(named, route.target)
+
     def _alike(self, first: Sample, second: Sample) -> bool:
         if first.any_class and second.any_class:
             return not first.any_class.isdisjoint(second.any_class)
-        return not self._sampler.exits(first).keys().isdisjoint(self._sampler.exits(second))
+        return not self._sampler.exits(first).keys().isdisjoint(self._sampler.exits(second).keys())
 
     def _some(self, state: State, routes: list[Route]) -> Iterator[tuple[Route, int, Move]]:
         return ((route, 0, Move("some")) for route in routes if len(route.hops) == 1 or route.target.kind == ENTITY)

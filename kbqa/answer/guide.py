@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from heapq import nlargest
 
 from kbqa.answer.grammar import Grammar, State
 from kbqa.answer.moves import Move, Referent
 from kbqa.answer.samples import Sampler
-from kbqa.answer.search import Weighed
+from kbqa.answer.search import Derivation, Weighed
 from kbqa.model.options import AT_OPERATOR
 from kbqa.model.scoring import Chosen, Scoring
+from kbqa.model.words import Span
 from kbqa.terms import Node
 
 # A step that the subject lacks must be this much likelier, in log-odds, to beat one that it has.
-LACKING_COST = 2.0
+_LACKING_COST = 2.0
 # With no steps on offer, the score of "none" tells whether the model wants one. Below this, the KB is not asked.
 _NO_STEP_WANTED = math.log(0.002)
 _POPULARITY_WEIGHT = 0.3
+_BRANCHES = 12
 
 
 class ModelGuide:
@@ -24,6 +27,7 @@ class ModelGuide:
         self._scoring = scoring
         self._sampler = sampler
         self._pinned = pinned
+        self._span_probability: dict[Span | None, float] = {}
 
     def weigh(self, state: State, carry: Chosen | None, thorough: bool = False) -> Iterator[Weighed]:
         keywords = self._grammar.keywords(state)
@@ -34,19 +38,34 @@ class ModelGuide:
             moves = self._grammar.moves(state)
             decided = self._scoring.decide(carry, keywords, [move.option for move in moves if move.option])
         choices: list[str | Move] = [*keywords, *moves]
-        for position, (choice, score) in enumerate(zip(choices, decided.scores.tolist(), strict=True)):
+        scores = decided.scores.tolist()
+        positions = range(len(choices))
+        for position in (
+            positions if thorough or not state.moves else nlargest(_BRANCHES, positions, scores.__getitem__)
+        ):
+            choice, score = choices[position], scores[position]
+            if isinstance(choice, Move) and choice.op == "name":
+                self._span_probability[choice.span] = self._span_probability.get(choice.span, 0) + math.exp(score)
             if self._pinned is not None and not state.moves:
                 if isinstance(choice, Move) and choice.referent and self._pinned in choice.referent.nodes:
                     yield Weighed(choice, 0.0, (decided, position))
             else:
                 yield Weighed(choice, score - self._cost(choice), (decided, position))
 
+    def probability(self, derivation: Derivation) -> float:
+        """How sure the model is of a reading, whichever of several namesakes is meant and whatever the KB lacks."""
+        first, *rest = derivation.choices
+        score = sum(step.score + self._cost(step.choice) for step in rest)
+        if not isinstance(first.choice, Move) or first.choice.op != "name" or self._pinned is not None:
+            return math.exp(first.score + score)
+        return min(self._span_probability[first.choice.span], 1.0) * math.exp(score)
+
     def _cost(self, choice: str | Move) -> float:
         if isinstance(choice, str):
             return 0.0
         if choice.referent:
             return choice.referent.cost + self._obscurity(choice.referent)
-        return LACKING_COST * choice.lacking
+        return _LACKING_COST * choice.lacking
 
     def _obscurity(self, referent: Referent) -> float:
         """How much less is said of this entity than of a namesake of another class."""

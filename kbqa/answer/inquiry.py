@@ -41,9 +41,9 @@ class Inquiry:
         self.guide = ModelGuide(self.grammar, scoring, view.sampler, pinned)
         search = Search(self.grammar, self.guide, _FLOOR, _DECISIONS)
         self.candidates = rank_candidates(
-            view, search, Accountant(self.grammar, question, scoring, model.lexicon, scope)
+            view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon, scope)
         )
-        self._dead_end = search.dead_end
+        self._dead_ends = search.dead_ends
         self.answered = [candidate for candidate in self.candidates if candidate.values]
 
     def _pinning(self, node: Node) -> list[Linked]:
@@ -56,7 +56,7 @@ class Inquiry:
         return [Linked(span, 0.0, (link,)), *(other for other in self.mentions if not overlap(other.span, span))]
 
     def signals(self, candidate: Candidate) -> dict[str, float]:
-        return signals(candidate, self.candidates, self._dead_end)
+        return signals(candidate, self.candidates, self._dead_ends)
 
     def confidence(self, candidate: Candidate) -> float:
         return confidence(self.signals(candidate), self._calibration) * (
@@ -71,7 +71,7 @@ class Inquiry:
         best = next(iter(self.candidates), None)
         if best and best.values and self.confidence(best) >= THRESHOLD:
             return None
-        typed, dead_end = self.question.sentence.typed, self._dead_end
+        typed, dead_end = self.question.sentence.typed, next(iter(self._dead_ends), None)
         if span := self._unknown_name(best):
             return Reason("no_entity", f'The knowledge base has nothing named "{typed(span)}".')
         if dead_end and (best is None or dead_end.score > best.score):

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from kbqa import plan as plans
-from kbqa.answer.routes import Route
-from kbqa.answer.samples import Sample
+from kbqa.answer.samples import Route, Sample
 from kbqa.linking.linker import Link
 from kbqa.linking.quantities import Quantity, years
 from kbqa.model.options import Option
@@ -133,8 +132,8 @@ def _condition(move: Move, measure: Measure, current: NodeSet) -> Condition:
         return plans.Not(reaches) if move.variant == "not" else reaches
     comparator = cast(plans.Comparator, move.variant)
     if move.referent:
-        function = "min" if comparator in ("<", "<=") else "max"
-        return plans.Compare(measure, comparator, plans.Statistic(function, plans.Named(move.referent.nodes)))
+        rival = plans.Statistic("min" if comparator in ("<", "<=") else "max", plans.Named(move.referent.nodes))
+        return plans.Compare(measure, comparator, rival)
     if move.quantity is None:
         return plans.Compare(measure, comparator, plans.Statistic("average", current))
     if measure.scale != "date" and move.quantity.number is not None:

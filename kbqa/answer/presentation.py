@@ -11,7 +11,7 @@ from kbqa.answer.values import answer_values, as_value
 from kbqa.answer.view import View
 from kbqa.linking.linker import Linked
 from kbqa.model.words import Sentence
-from kbqa.plan import Edge, Named, NodeSet, Plan
+from kbqa.plan import Edge, Named, NodeSet, Plan, Step
 from kbqa.relation.schema import english
 from kbqa.store import protocol
 from kbqa.store.plan_sparql import to_sparql
@@ -35,6 +35,10 @@ class Presenter:
 
     def relation(self, node: Node) -> str:
         return self._view.schema.relation(node).words.label
+
+    def reached(self, step: Step) -> Node | None:
+        ends = self._view.sampler.ends(step.edge) if step.edge.relation in self._kb.relations() else None
+        return ends.main_class if ends and ends.main_class in ends.every_class else None
 
     def in_english(self, plan: Plan) -> str:
         return in_english(plan, self)

@@ -3,47 +3,20 @@
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from kbqa.answer.samples import Exit, Hop, Sample, Sampler
+from kbqa.answer.samples import ENTITY, Exit, Hop, Route, Sample, Sampler
 from kbqa.model.options import Option, Trait, Wording
-from kbqa.model.words import FUNCTION_WORDS, singular
-from kbqa.plan import Edge, Path, Scale
+from kbqa.model.words import FUNCTION_WORDS, Span, singular
+from kbqa.plan import Edge
 
 _ROUTES = 400
 _ROUTE_BRANCHES = 80
 _LONGEST_ROUTE = 3
 _LENGTH_TRAITS = (0, 0, Trait.TWO_STEPS.value, Trait.THREE_STEPS.value)
-ENTITY, NUMBER, DATE = Trait.ENTITY.value, Trait.NUMBER.value, Trait.DATE.value
 _CROSSES_LINK = Trait.CROSSES_LINK.value
 
 T = TypeVar("T")
-
-
-class Route(NamedTuple):
-    source: Sample
-    hops: tuple[Hop, ...] = ()
-
-    @property
-    def path(self) -> Path:
-        return tuple(hop.step for hop in self.hops)
-
-    @property
-    def edges(self) -> tuple[Edge, ...]:
-        return tuple(hop.step.edge for hop in self.hops)
-
-    @property
-    def target(self) -> Sample:
-        return self.hops[-1].target if self.hops else self.source
-
-    @property
-    def before_last(self) -> Sample:
-        return self.hops[-2].target if len(self.hops) > 1 else self.source
-
-    @property
-    def scale(self) -> Scale:
-        kind = self.target.kind
-        return "number" if kind & NUMBER else "date" if kind & DATE else "count"
 
 
 @lru_cache(maxsize=100_000)
@@ -59,39 +32,57 @@ class Router:
         self._sampler = sampler
         self._schema = sampler.schema
         self._asked = asked
+        # How often the question has decided between wordings.
+        self._choices = 0
 
     def steps(self, sample: Sample, exits: Collection[Exit], most: int) -> list[Route]:
-        """Routes of one step. Nameless nodes that only link others are crossed, too."""
-        hops = self._sampler.hops(self._shortlist_exits(exits, most))
-        routes = [Route(sample, (hop,)) for hop in hops]
-        crossings = []
-        for hop in hops:
-            if hop.target.nameless and self._sampler.peers(hop.target, hop.step.edge).nameless:
-                edge = hop.step.edge
-                onward = [
-                    exit_
-                    for other, exit_ in islice(self._sampler.exits(hop.target).items(), _ROUTE_BRANCHES)
-                    if other != edge.reversed() and (edge.inverse or not other.inverse)
-                    if other not in self._schema.typing
-                ]
-                crossings += [Route(sample, (hop, second)) for second in self._sampler.hops(onward)]
-        return routes + self.shortlist(crossings, most // 2, lambda route: route)
+        """Routes along some of a sample's exits. Nameless nodes that only link others are crossed, too."""
+        exits = self._shortlist_exits(exits, most)
+        known = sample.steps
+        for hop in self._sampler.hops([exit_ for exit_ in exits if exit_.step.edge not in known]):
+            known[hop.step.edge] = [Route(sample, (hop, *onward)) for onward in ((), *self._crossings(hop))]
+        found = [known[exit_.step.edge] for exit_ in exits]
+        crossings = [route for routes in found for route in routes[1:]]
+        return [routes[0] for routes in found] + self.shortlist(crossings, most // 2, lambda route: route)
+
+    def _crossings(self, hop: Hop) -> list[tuple[Hop]]:
+        edge = hop.step.edge
+        if not (hop.target.nameless and self._sampler.peers(hop.target, edge).nameless):
+            return []
+        onward = [
+            exit_
+            for other, exit_ in islice(self._sampler.exits(hop.target).items(), _ROUTE_BRANCHES)
+            if other != edge.reversed() and (edge.inverse or not other.inverse) and other not in self._schema.typing
+        ]
+        return [(second,) for second in self._sampler.hops(onward)]
 
     def _shortlist_exits(self, exits: Collection[Exit], most: int) -> Collection[Exit]:
         if len(exits) <= most:
             return exits
-        commonest = islice(exits, 8 * most)
+        commonest = islice(exits, 4 * most)
         return sorted(commonest, key=lambda exit_: -self._overlap(self.wording(exit_.step.edge)))[:most]
 
     def routes(self, sample: Sample, reached_by: Edge | None) -> list[Route]:
         """Every short route that nodes like these have, the shortest first."""
         peers = self._sampler.peers(sample, reached_by)
-        if "routes" not in peers.notes:
-            peers.notes["routes"] = self._grow(peers)
+        if peers.routes is None:
+            peers.routes = self._grow(peers)
         usual = self._sampler.exits(peers)
         unusual = (exit_ for edge, exit_ in self._sampler.exits(sample).items() if edge not in usual)
         own = self._sampler.hops(list(islice(unusual, _ROUTE_BRANCHES)))
-        return [*(Route(sample, (hop,)) for hop in own), *peers.notes["routes"]]
+        return [*(Route(sample, (hop,)) for hop in own), *peers.routes]
+
+    def ends(self) -> list[Route]:
+        """For each edge of the KB, the route from anything that has it."""
+        sampler, hidden = self._sampler, self._schema.hidden
+        if sampler.end_routes is None:
+            edges = [Edge(relation, inverse) for relation in sampler.kb.relations() for inverse in (False, True)]
+            sampler.end_routes = [
+                Route(sampler.ends(edge.reversed()), (Hop(sampler.step(edge), sampler.ends(edge)),))
+                for edge in edges
+                if edge not in hidden and edge.reversed() not in hidden
+            ]
+        return sampler.end_routes
 
     def _grow(self, source: Sample) -> list[Route]:
         routes = [Route(source)]
@@ -117,29 +108,36 @@ class Router:
             route = route_of(item)
             if not route.hops:
                 return 0
-            wordings = (self.wording(route.hops[-1].step.edge), self.class_wording(route.target))
-            shared = max(map(self._overlap, wordings)) + self._overlap(self.class_wording(route.before_last)) / 2
+            option = route.option or self._describe(route)
+            shared = max(self._overlap(option.last), self._overlap(option.target)) + self._overlap(option.source) / 2
             return len(route.hops) - 1.5 * shared
 
         return sorted(items, key=remoteness)[:most]
 
-    def option(self, kind: str, route: Route, traits: int = 0, span: tuple[int, int] | None = None) -> Option:
-        hops = route.hops
-        traits |= route.target.kind | _LENGTH_TRAITS[len(hops)]
+    def option(self, kind: str, route: Route, traits: int = 0, span: Span | None = None) -> Option:
+        _, own_traits, last, first, source, target, _ = route.option or self._describe(route)
+        return Option(kind, traits | own_traits, last, first, source, target, span)
+
+    def _describe(self, route: Route) -> Option:
+        hops, choices = route.hops, self._choices
+        traits = route.target.kind | _LENGTH_TRAITS[len(hops)]
         if not hops:
-            return Option(kind, traits, span=span)
-        edge = hops[-1].step.edge
+            return Option("", traits)
+        edge = route.edges[-1]
         source, target = self._schema.relation(edge.relation).words.ends(edge.inverse)
         first = None
         if len(hops) > 1:
-            first = self.wording(hops[0].step.edge)
+            first = self.wording(route.edges[0])
             traits |= _CROSSES_LINK * hops[-2].target.nameless
         source, target = self.class_wording(route.before_last) or source, self.class_wording(route.target) or target
         last = self.wording(edge)
         # In `shipLength` the class only blurs the name.
         if source and not edge.inverse and route.before_last.any_class and route.target.kind != ENTITY:
             last = last._replace(name=last.name.removeprefix(singular(source.name) + " "))
-        return Option(kind, traits, last, first, source, target, span)
+        option = Option("", traits, last, first, source, target)
+        if choices == self._choices:
+            route.option = option
+        return option
 
     def wording(self, edge: Edge) -> Wording:
         wording = self.nearest(self._schema.relation(edge.relation).words.wordings, edge.inverse)
@@ -152,6 +150,7 @@ class Router:
         """The wording that the question repeats most fully; of equals, the first that reads forwards."""
         if len(wordings) == 1:
             return wordings[0]
+        self._choices += 1
 
         def fit(wording: Wording) -> tuple[float, bool]:
             overlap = self._overlap(wording)

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
-from kbqa.model.options import Trait
+from kbqa.model.options import Option, Trait
 from kbqa.names import name_key
-from kbqa.plan import Edge, Step
+from kbqa.plan import Edge, Path, Scale, Step
 from kbqa.relation.schema import Schema
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
 from kbqa.terms import Node, TermKind
@@ -21,10 +21,14 @@ _CLASS_SAMPLE = 128
 # The nodes of a sample whose kind and class are read.
 _INSPECTED = 8
 _CACHED_SAMPLES = 50_000
+# A node with more kinds of edge than this is a hub. Its commonest are kept, and fewer when it is one of a crowd.
 _HUB_EDGES = 60
+_EDGES_ALONE = 400
+_EDGES_IN_CROWD = 24
 _NESTING_DEPTH = 6
 _MIRRORED_SHARE = 0.8
 _YEARS = (1000, 2100)
+ENTITY, NUMBER, DATE, TEXT = (trait.value for trait in (Trait.ENTITY, Trait.NUMBER, Trait.DATE, Trait.TEXT))
 
 
 class Exit(NamedTuple):
@@ -50,8 +54,9 @@ class Sample:
     nameless: bool
     numbers: tuple[float, float] | None
     exits: dict[Edge, Exit] | None = None
-    # Room for what other modules work out from a sample, dropped with it.
-    notes: dict = field(default_factory=dict)
+    # What the router has worked out from this sample: the routes that begin with each exit, and all short routes.
+    steps: dict[Edge, list[Route]] = field(default_factory=dict)
+    routes: list[Route] | None = None
 
     @property
     def is_partial(self) -> bool:
@@ -64,15 +69,36 @@ class Hop(NamedTuple):
     many: bool = False
 
 
+class Route:
+    """A path out of a sample."""
+
+    __slots__ = ("before_last", "edges", "hops", "option", "scale", "source", "target")
+
+    def __init__(self, source: Sample, hops: tuple[Hop, ...] = ()) -> None:
+        self.source = source
+        self.hops = hops
+        self.edges = tuple([hop.step.edge for hop in hops])
+        self.target = hops[-1].target if hops else source
+        self.before_last = hops[-2].target if len(hops) > 1 else source
+        self.scale: Scale = "number" if self.target.kind & NUMBER else "date" if self.target.kind & DATE else "count"
+        # Its description, if that is the same for every question.
+        self.option: Option | None = None
+
+    @property
+    def path(self) -> Path:
+        return tuple(hop.step for hop in self.hops)
+
+
 class Sampler:
     def __init__(self, kb: KnowledgeBase, schema: Schema) -> None:
         self.kb = kb
         self.schema = schema
         self._samples: dict[tuple[Node, ...], Sample] = {}
         self._general: dict[Node | Edge, Sample] = {}
-        self._hubs: dict[Node, dict[Edge, list[Node]]] = {}
+        self._hubs: dict[Node, list[tuple[Edge, list[Node]]]] = {}
         self._mirrors: dict[tuple[Node, Node], bool] = {}
         self._steps: dict[Edge, Step] = {}
+        self.end_routes: list[Route] | None = None
 
     def samples(self, sets: Sequence[tuple[Node, ...]]) -> list[Sample]:
         if len(self._samples) > _CACHED_SAMPLES:
@@ -89,14 +115,14 @@ class Sampler:
         inspected = _inspected(nodes)
         seen = [info[node] for node in inspected]
         kinds = [_kind(about) for about in seen]
-        kind = max(kinds, key=kinds.count, default=Trait.ENTITY.value)
+        kind = max(kinds, key=kinds.count, default=ENTITY)
         numbers = [about.number for about in seen if about.number is not None]
         counts = Counter(chain.from_iterable(types.get(node, ()) for node in inspected)) if types else {}
         main = self.main_class(counts) if counts and 2 * max(counts.values()) >= len(seen) else None
         # `Order 17` is only its class and a key.
-        stem = name_key(self.schema.class_wordings(main)[-1].name) if main is not None else None
-        nameless = kind == Trait.ENTITY and all(
-            about.label is None or (stem is not None and name_key(about.label).startswith(stem)) for about in seen
+        stems = () if main is None else tuple(name_key(wording.name) for wording in self.schema.class_wordings(main))
+        nameless = kind == ENTITY and all(
+            about.label is None or (stems and name_key(about.label).startswith(stems)) for about in seen
         )
         every = frozenset(class_ for class_, count in counts.items() if count == len(seen))
         extent = (min(numbers), max(numbers)) if numbers else None
@@ -143,9 +169,8 @@ class Sampler:
         """The steps out of a sample, the most widely held first."""
         if sample.exits is None:
             reached: dict[Edge, list[list[Node]]] = {}
-            for edges in self.edges(sample.nodes).values():
-                for edge, others in edges.items():
-                    reached.setdefault(edge, []).append(others)
+            for edge, others in self._edges(sample.nodes):
+                reached.setdefault(edge, []).append(others)
             exits = {
                 edge: Exit(Step(edge), _interleave(lists, _SAMPLE), len(lists), max(map(len, lists)) > 1)
                 for edge, lists in reached.items()
@@ -158,11 +183,19 @@ class Sampler:
             sample.exits = dict(ordered)
         return sample.exits
 
-    def edges(self, nodes: Sequence[Node]) -> dict[Node, dict[Edge, list[Node]]]:
-        hubs = self._hubs
-        found = self.kb.edges([node for node in nodes if node not in hubs], _SAMPLE if len(nodes) <= 4 else 6)
-        hubs.update((node, edges) for node, edges in found.items() if len(edges) > _HUB_EDGES)
-        return {node: found[node] if node in found else hubs.get(node, {}) for node in nodes}
+    def _edges(self, nodes: Sequence[Node]) -> Iterator[tuple[Edge, list[Node]]]:
+        hubs, relations = self._hubs, self.kb.relations()
+        alone = len(nodes) <= 4
+        found = self.kb.edges([node for node in nodes if node not in hubs], _SAMPLE if alone else 6)
+        for node in nodes:
+            edges = found.get(node, {})
+            if len(edges) > _HUB_EDGES:
+                own = self.kb.edges([node], _SAMPLE)[node].items()
+                hubs[node] = sorted(own, key=lambda item: (item[0].inverse, -relations[item[0].relation].facts))
+            if node in hubs:
+                yield from hubs[node][: _EDGES_ALONE if alone else _EDGES_IN_CROWD]
+            else:
+                yield from edges.items()
 
     def _merged(self, exits: dict[Edge, Exit]) -> dict[Edge, Exit]:
         """Widen steps as the schema says, and fold each inverse step into a forward one that states the same."""
@@ -176,8 +209,7 @@ class Sampler:
             twin = next((other for other in rivals if self._mirror(other.relation, edge.relation)), None)
             if twin is not None:
                 _absorb(exits, twin, exits.pop(edge))
-        # A hub's thousands of relations are not worth reading the schema for.
-        for edge in sorted(exits, key=lambda edge: edge.inverse)[: 4 * _HUB_EDGES]:
+        for edge in sorted(exits, key=lambda edge: edge.inverse):
             if edge in exits and (step := self.step(edge)) != Step(edge):
                 self._widen(exits, step)
         return exits
@@ -243,17 +275,17 @@ def _absorb(exits: dict[Edge, Exit], edge: Edge, twin: Exit) -> None:
 
 def _kind(info: NodeInfo) -> int:
     if info.term.kind != TermKind.LITERAL:
-        return Trait.ENTITY.value
+        return ENTITY
     if info.date is not None:
-        return Trait.DATE.value
+        return DATE
     if info.number is None:
-        return Trait.TEXT.value
+        return TEXT
     is_year = len(info.term.value) == 4 and _YEARS[0] <= info.number <= _YEARS[1]
-    return (Trait.NUMBER | Trait.DATE if is_year else Trait.NUMBER).value
+    return NUMBER | DATE if is_year else NUMBER
 
 
 def _interleave(lists: Sequence[Iterable[Node]], most: int) -> tuple[Node, ...]:
     """Distinct nodes, taken from each list in turn."""
     nodes = dict.fromkeys(lists[0] if len(lists) == 1 else chain.from_iterable(zip_longest(*lists)))
-    nodes.pop(None, None)  # type: ignore[call-overload]
+    nodes.pop(None, None)
     return tuple(islice(nodes, most))

@@ -38,8 +38,8 @@ class Search:
         self._guide = guide
         self._decisions = decisions
         self.floor = floor
-        # The likeliest series of choices that led to no plan.
-        self.dead_end: Derivation | None = None
+        # The series of choices that led to no plan, the likeliest first.
+        self.dead_ends: list[Derivation] = []
 
     def __iter__(self) -> Iterator[Derivation]:
         order = count()
@@ -48,7 +48,7 @@ class Search:
             cost, _, before, choices = heapq.heappop(frontier)
             state = self._grammar.take(before, choices[-1].choice) if choices else before
             if state is None:
-                self.dead_end = self.dead_end or Derivation(-cost, before, choices)
+                self.dead_ends.append(Derivation(-cost, before, choices))
             elif state.awaits == "nothing":
                 yield Derivation(-cost, state, choices)
             elif self._decisions:

@@ -91,7 +91,7 @@ class Linker:
             if linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR:
                 typed = name_words(sentence.typed(span))
                 names += self._with_class_word(typed)
-                names += self._loosely(typed, names)
+                names += self._loosely(typed, names) or ([] if names else self._qualified(typed))
             if names and len(found) < _MENTIONS_KEPT and (score > _ORDINARY_FLOOR or not _is_filler(sentence, span)):
                 found[span] = names
         info = self._kb.info({name.node for names in found.values() for name, _, _ in names})
@@ -105,6 +105,20 @@ class Linker:
                 found = self._look_up(["".join(rest)], "partial", 0.0)
                 types = self._types([name.node for name, _, _ in found])
                 yield from (each for each in found if not types.get(each[0].node, set()).isdisjoint(classes))
+
+    def _qualified(self, typed: list[str]) -> list[tuple[Name, Match, float]]:
+        """`Perth, Scotland` names the Perth that has some fact with Scotland."""
+        halves = [("".join(typed[:cut]), "".join(typed[cut:])) for cut in range(len(typed) - 1, 0, -1)]
+        named = self._kb.named({half for pair in halves for half in pair}, _NODES_PER_NAME)
+        for head, tail in halves:
+            if head in named and tail in named:
+                qualifiers = {name.node for name in named[tail]}
+                entities = [name for name in named[head] if name.kind != NameKind.VALUE]
+                edges = self._kb.edges([name.node for name in entities], _NODES_PER_NAME)
+                tied = {node for node, own in edges.items() if any(map(qualifiers.intersection, own.values()))}
+                if tied:
+                    return [(name, "partial", _PLURAL_COST) for name in entities if name.node in tied]
+        return []
 
     def _loosely(self, typed: list[str], exact: list[tuple[Name, Match, float]]) -> list[tuple[Name, Match, float]]:
         # A surname that is only some literal's text may still stand for the person.

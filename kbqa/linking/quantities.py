@@ -71,7 +71,8 @@ def _date_at(sentence: Sentence, position: int) -> Quantity | None:
     else:
         return None
     span = sentence.span_at(*match.span())
-    return Quantity(span, period=(date_key(*parts), date_key(*parts[:-1], parts[-1] + 1))) if span else None
+    following = [*parts[:-1], parts[-1] + 1]
+    return Quantity(span, period=(date_key(*parts), date_key(*following))) if span else None
 
 
 def _number_at(sentence: Sentence, start: int) -> Quantity | None:

@@ -25,7 +25,8 @@ class Lexicon:
         self._tokenizer = Tokenizer(models.WordPiece.from_file(str(folder / "vocab.txt"), unk_token="[UNK]"))
         self._tokenizer.normalizer = normalizers.BertNormalizer()
         self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        self._opening, self._closing, self._unknown = map(self._tokenizer.token_to_id, ("[CLS]", "[SEP]", "[UNK]"))
+        special = [self._tokenizer.token_to_id(token) or 0 for token in ("[CLS]", "[SEP]", "[UNK]")]
+        self._opening, self._closing, self._unknown = special
         self._table = np.load(folder / "words.npy")
         self.pieces = lru_cache(_CACHED_WORDS)(self._pieces)
         self.vector = lru_cache(_CACHED_WORDS)(self._vector)

@@ -13,7 +13,7 @@ from kbqa.terms import FREEBASE, OWL, RDF, RDFS, SKOS, TYPE_RELATIONS, XSD, Node
 
 _DIRECT_CLAIM = "http://wikiba.se/ontology#directClaim"
 _SUBCLASS = (RDFS + "subClassOf", "http://www.wikidata.org/prop/direct/P279")
-_ALIAS = (SKOS + "altLabel",)
+_ALIAS = SKOS + "altLabel"
 _DESCRIPTIONS = (
     "http://schema.org/description",
     "https://schema.org/description",
@@ -34,11 +34,12 @@ _PLUMBING = (
     "http://dbpedia.org/ontology/wikiPageDisambiguates",
 )
 _VOCABULARY = {
-    *(*_SUBCLASS, *_ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
+    *(*_SUBCLASS, _ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
     *(_DOMAIN, _RANGE, _INVERSE, _SYMMETRIC, _TRANSITIVE),
 }
 _EMPTY_CLASSES = (OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource")
 _MANY = 100_000
+_CLASS_ALIASES = 16
 
 
 @dataclass(frozen=True)
@@ -84,12 +85,12 @@ class Schema:
         def objects(*iris: str, inverse: bool = False) -> list[Node]:
             return [other for relation in self._nodes(iris) for other in edges.get(Edge(relation, inverse), [])]
 
-        info = self._kb.info({node, described, *objects(*_ALIAS, *_DESCRIPTIONS, _DOMAIN, _RANGE)})
+        info = self._kb.info({node, described, *objects(_ALIAS, *_DESCRIPTIONS, _DOMAIN, _RANGE)})
         iri = info[node].term.value
-        names = [*self.hints.relations.get(iri, ()), *self._label(info[described], iri)]
-        names += english(info[other] for other in objects(*_ALIAS))
+        names = [*self.hints.relations.get(iri, ()), self._label(info[described], iri)]
+        names += english(info[other] for other in objects(_ALIAS))
         domain, range_ = (
-            next((self._label(info[end])[0] for end in objects(side) if self._is_telling(end, info[end])), None)
+            next((self._label(info[end]) for end in objects(side) if self._is_telling(end, info[end])), None)
             for side in (_DOMAIN, _RANGE)
         )
         description = next(iter(english(info[other] for other in objects(*_DESCRIPTIONS))), None)
@@ -106,9 +107,9 @@ class Schema:
         return RelationSchema(iri, words, equivalents, self._known.get(_TRANSITIVE) in kinds or words.nests)
 
     @staticmethod
-    def _label(info: NodeInfo, iri: str | None = None) -> list[str]:
+    def _label(info: NodeInfo, iri: str | None = None) -> str:
         iri = iri or info.term.value
-        return [info.label or ("is a" if iri == _TYPE else iri_words(iri))]
+        return info.label or iri_words(iri)
 
     def _is_telling(self, node: Node, info: NodeInfo) -> bool:
         """Whether a declared domain or range says anything about what is at that end."""
@@ -148,9 +149,12 @@ class Schema:
         return self._class_names[class_]
 
     def _read_classes(self, classes: Collection[Node]) -> None:
-        for node, info in self._kb.info(classes).items():
-            names = (*self.hints.classes.get(info.term.value, ()), *self._label(info))
-            self._class_names[node] = tuple(class_wording(plain_words(name)) for name in names)
+        aliases = self._kb.follow(classes, Edge(self._known.get(_ALIAS, -1)), _CLASS_ALIASES)
+        info = self._kb.info({*classes, *(alias for found in aliases.values() for alias in found)})
+        for node in classes:
+            names = [*self.hints.classes.get(info[node].term.value, ()), self._label(info[node])]
+            names += english(info[alias] for alias in aliases.get(node, ()))
+            self._class_names[node] = tuple(map(class_wording, dict.fromkeys(map(plain_words, names))))
 
     @cached_property
     def classes(self) -> list[Node]:

@@ -52,7 +52,7 @@ def plain_words(text: str) -> str:
 
 def iri_words(iri: str) -> str:
     """The words of an identifier. Of a Freebase path, such as `film.film.genre`, only the last part counts."""
-    name = local_name(iri)
+    name = "is a" if iri == RDF + "type" else local_name(iri)
     return plain_words(name.rpartition(".")[2] if iri.startswith(FREEBASE) else name)
 
 
@@ -64,7 +64,7 @@ def relation_words(
     range_: str | None = None,
 ) -> RelationWords:
     """Word a relation from its `names`, best first, or else from its identifier."""
-    own = [plain_words(name) for name in names[:_ALIASES]] or ["is a" if iri == RDF + "type" else iri_words(iri)]
+    own = [plain_words(name) for name in names[:_ALIASES]] or [iri_words(iri)]
     before = ""
     if iri.startswith(FREEBASE) and len(path := local_name(iri).split(".")) > 2:
         before = f"{plain_words(path[-3])} {plain_words(path[-2])} "

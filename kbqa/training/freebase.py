@@ -113,9 +113,9 @@ def _read_simple_questions(data: Freebase, corpus: Corpus, kb: KnowledgeBase) ->
             catalogue.company.setdefault(step, []).append(pool)
         catalogue.common.append(step)
         data.simple.append(Sketch(question, span, (Leg(step, pool),), others=tuple(o for o in others if o != span)))
-    for pool in [pool for pools_ in catalogue.company.values() for pool in pools_[:20]]:
-        for step in pool:
-            catalogue.company.setdefault(step, [pool])
+    for together in [together for seen in catalogue.company.values() for together in seen[:20]]:
+        for step in together:
+            catalogue.company.setdefault(step, [together])
 
 
 def _read_webqsp(data: Freebase, corpus: Corpus, rng: random.Random) -> None:

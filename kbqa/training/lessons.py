@@ -90,6 +90,7 @@ def made_unanswerable(lesson: Lesson, rng: random.Random) -> Lesson:
         return lesson
     position = rng.choice(needed[1:] if len(needed) > 1 and rng.random() < 0.6 else needed)
     keywords, options, right = lesson.decisions[position]
+    assert isinstance(right, int)
     marks = lesson.marks
     if position == 0:
         start, end = options[right, _SPAN]

@@ -148,7 +148,7 @@ def alias_sketch(data: LinkedData, names: Sequence[str], rng: random.Random) -> 
     inverse = data.catalogue.entries[identifier].kind == Trait.ENTITY and rng.random() < 0.3
     alias = re.sub(r"^(is|has|was) (the |an? )?", "", alias)
     if alias.split()[-1] in _PREPOSITIONS:
-        forms = ("what is {} \0", "who was {} \0") if inverse else ("what is \0 {}", "\0 was {} what")
+        forms: Sequence[str] = ("what is {} \0", "who was {} \0") if inverse else ("what is \0 {}", "\0 was {} what")
     else:
         forms = _ASKED_BACK if inverse else _ASKED_OF
     before, _, after = rng.choice(forms).format(alias).partition("\0")

@@ -11,25 +11,35 @@ _NAME = "\0"
 _NOUN = r"(?:what|which) (?P<noun>(?:(?!is |was |are |were |did |does )[a-z]+ ){0,2}?(?!is |was |are )[a-z]+)"
 _BE = r"(?P<be>is|was|are|were)"
 # A question's form, and the noun phrases that say the same.
-_REWRITES = [
-    (re.compile(pattern), phrases)
-    for pattern, phrases in (
-        (r"(?:what|who|which)(?: is| was| are| were|'?s) (?P<rest>(?:the [a-z ]+ (?:of|for|in) \0)|\0 ?'s [a-z ]+)", ["{rest}"]),
-        (r"(?:name|what is|what's|whats|who is) (?:a|an|one) (?P<noun>[a-z]+) (?P<rest>.*\0.*)", ["the {noun} {rest}", "the {plural} {rest}", "{plural} {rest}"]),
-        (r"who (?P<rest>(?:[a-z]+ed|wrote|made|sang|won|built|owns|plays) .*\0.*)", ["the person who {rest}", "the people who {rest}"]),
-        (rf"{_NOUN} {_BE} \0 (?P<rest>[a-z ]+)", ["the {noun} that \0 {be} {rest}", "the {noun} \0 {be} {rest}"]),
-        (rf"{_NOUN} {_BE} (?P<rest>(?:[a-z]+(?:ed|en)|born|made|in|on|from|by) .*\0)", ["the {noun} {rest}", "the {plural} {rest}", "{plural} {rest}", "the {noun} that {be} {rest}"]),
-        (rf"{_NOUN} (?:does|do) \0 (?P<rest>[a-z]+)(?P<tail>[a-z ]*)", ["the {noun} that \0 {rest}s{tail}", "the {plural} \0 {rest}s{tail}"]),
-        (rf"{_NOUN} did \0 (?P<rest>[a-z]+)(?P<tail>[a-z ]*)", ["the {noun} that \0 {past}{tail}", "the {plural} \0 {past}{tail}"]),
-        (rf"where {_BE} \0 (?P<rest>[a-z]+)", ["the place where \0 {be} {rest}"]),
-    )
-]  # fmt: skip
+_MODIFIED = ["the {noun} {rest}", "the {plural} {rest}", "{plural} {rest}"]
+_REWRITES = {
+    r"(?:what|who|which)(?: is| was| are| were|'?s) (?P<rest>the [a-z ]+ (?:of|for|in) \0|\0 ?'s [a-z ]+)": ["{rest}"],
+    r"(?:name|what is|what's|whats|who is) (?:a|an|one) (?P<noun>[a-z]+) (?P<rest>.*\0.*)": _MODIFIED,
+    r"who (?P<rest>(?:[a-z]+ed|wrote|made|sang|won|built|owns|plays) .*\0.*)": [
+        "the person who {rest}",
+        "the people who {rest}",
+    ],
+    rf"{_NOUN} {_BE} \0 (?P<rest>[a-z ]+)": ["the {noun} that \0 {be} {rest}", "the {noun} \0 {be} {rest}"],
+    rf"{_NOUN} {_BE} (?P<rest>(?:[a-z]+(?:ed|en)|born|made|in|on|from|by) .*\0)": [
+        *_MODIFIED,
+        "the {noun} that {be} {rest}",
+    ],
+    rf"{_NOUN} (?:does|do) \0 (?P<rest>[a-z]+)(?P<tail>[a-z ]*)": [
+        "the {noun} that \0 {rest}s{tail}",
+        "the {plural} \0 {rest}s{tail}",
+    ],
+    rf"{_NOUN} did \0 (?P<rest>[a-z]+)(?P<tail>[a-z ]*)": [
+        "the {noun} that \0 {past}{tail}",
+        "the {plural} \0 {past}{tail}",
+    ],
+    rf"where {_BE} \0 (?P<rest>[a-z]+)": ["the place where \0 {be} {rest}"],
+}
 _PAST = {"write": "wrote", "make": "made", "win": "won", "sing": "sang", "star": "starred", "have": "had", "do": "did"}
 
 
 def noun_phrase(pattern: str, rng: random.Random) -> str | None:
-    for form, phrases in _REWRITES:
-        if match := form.fullmatch(pattern):
+    for form, phrases in _REWRITES.items():
+        if match := re.fullmatch(form, pattern):
             noun, verb = match.groupdict().get("noun", ""), match["rest"]
             plural = noun if noun.endswith("s") or " of " in noun else re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
             past = _PAST.get(verb, verb if verb.endswith("ed") else verb.removesuffix("e") + "ed")
