@@ -27,6 +27,7 @@ _SUPERLATIVES = word_set("most least fewest maximum minimum")
 _FRAMING = word_set(
     "name names list show give tell find return please called named different distinct unique number total count"
 )
+_SORTS = word_set("type types kind kinds sort form example examples title titles amount order sum average terms part")
 _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
@@ -52,6 +53,8 @@ class Account(NamedTuple):
     # How many classes the question names and the plan never meets; whether it asks for one and gets another.
     stray_classes: int
     other_class: bool
+    # How far from anything in the plan is the worst noun asked of something: `president` in "the president of X".
+    stray_noun: float
 
     @property
     def cost(self) -> float:
@@ -73,6 +76,13 @@ class Accountant:
         # In a question with a capital on every word, capitals mark no name.
         self._capitals_tell = not all(sentence.shapes[i] for i, key in enumerate(sentence.keys) if i and key)
         self._content = content
+        keys = (*sentence.keys, "")
+        self._asked_nouns = [
+            i
+            for i in content
+            if keys[i] not in _FRAMING and keys[i] not in _SORTS
+            if keys[i + 1] == "of" or (i > 0 and keys[i - 1] == "s" and keys[i - 2] not in FUNCTION_WORDS)
+        ]
 
     def is_echo(self, moves: Sequence[Move], values: Sequence[Value]) -> bool:
         """Whether the answer is only a text that the question gave."""
@@ -100,9 +110,13 @@ class Accountant:
             if option.span is None and (option.last or option.target)
         ]
         leftovers = (*self._names(explained, used.tolist()), *self._operators(moves, explained, used.tolist()))
+        nouns = (i for i in self._asked_nouns if not explained[i])
+        stray_noun = max((_SAME_MEANING - float(best[i, 1:].max()) for i in nouns), default=0.0)
         classes = self._grammar.named_classes
         unmet = {i for positions in classes.values() for i in positions if not explained[i]}
-        return Account(leftovers, stray, min(support, default=1.0), len(unmet), self._yields_other_class(state, used))
+        return Account(
+            leftovers, stray, min(support, default=1.0), len(unmet), self._yields_other_class(state, used), stray_noun
+        )
 
     def _yields_other_class(self, state: State, used: np.ndarray) -> bool:
         """Whether "which ships ..." would be answered with things that are no ships."""

@@ -33,6 +33,8 @@ class Candidate:
     """A plan that was run. Its `values` are the first few, and empty if the KB has no answer to it."""
 
     moves: tuple[Move, ...]
+    # The named entity or value that it starts from.
+    start: Node | None
     plan: Plan
     account: Account
     outcome: Outcome
@@ -76,13 +78,14 @@ def _run(view: View, derivation: Derivation, probability: float, accountant: Acc
     unanswered: Candidate | None = None
     for start in _starts(view, moves):
         plan = build_plan(moves, start)
+        first = (start or moves[0].referent.nodes)[0] if moves[0].referent else None
         try:
             outcome = view.kb.execute(plan, PREVIEW, work)
             known = _is_known(view, plan, outcome, bool(lacking), work)
         except TooMuchWork:
-            return Candidate(moves, plan, account, Outcome(), (), score, probability, too_much_work=True)
+            return Candidate(moves, first, plan, account, Outcome(), (), score, probability, too_much_work=True)
         values = answer_values(view.kb, outcome) if known else ()
-        candidate = Candidate(moves, plan, account, outcome, values, score, probability)
+        candidate = Candidate(moves, first, plan, account, outcome, values, score, probability)
         if accountant.is_echo(moves, values):
             candidate.score -= _ECHO_COST
             candidate.probability *= math.exp(-_ECHO_COST)
@@ -108,7 +111,7 @@ def _starts(view: View, moves: tuple[Move, ...]) -> Iterator[tuple[Node, ...]]:
         yield ()
         return
     links = list(referent.links)
-    if first.op == "follow" and first.route:
+    if first.op == "follow" and first.route and not first.parts:
         step = first.route.path[0]
         holders = {node for edge in (step.edge, *step.also) for node in view.kb.follow(referent.nodes, edge, 1)}
         links = [link for link in links if link.node in holders] or links[:1]
@@ -128,6 +131,7 @@ def _is_known(view: View, plan: Plan, outcome: Outcome, lacking: bool, work: int
     if lacking or plan.output != "exists" or not isinstance(nodes, plans.Where):
         return not lacking
     condition = nodes.condition.condition if isinstance(nodes.condition, plans.Not) else nodes.condition
+    condition = condition.conditions[0] if isinstance(condition, plans.AnyOf) else condition
     stated: plans.NodeSet = nodes.source
     if isinstance(condition, plans.Compare) and condition.measure.scale != "count":
         stated = plans.Where(nodes.source, plans.Reaches(condition.measure.path))

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from kbqa.answer.moves import CONDITIONS, Move, Referent, retraced
 from kbqa.answer.routes import Router, stems
-from kbqa.answer.samples import DATE, ENTITY, NUMBER, Route, Sample, Sampler
+from kbqa.answer.samples import DATE, ENTITY, NUMBER, Exit, Route, Sample, Sampler
 from kbqa.linking.linker import Link, Linked
 from kbqa.linking.quantities import Quantity, find_quantities, years
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Trait
 from kbqa.model.words import Sentence, Span, overlap, singular
 from kbqa.names import name_key
-from kbqa.plan import Edge
+from kbqa.plan import Edge, Step
 from kbqa.terms import Node, TermKind
 
 _FIRST_STEPS = 120
@@ -28,6 +28,7 @@ _CLASSES_PER_NAME = 6
 _MOST_MOVES = 9
 _MOST_FOLLOWS = 4
 _LARGEST_COUNT = 1000
+_COMPARING = ("more", "less", "most", "least", "first", "last")
 
 
 class State(NamedTuple):
@@ -43,6 +44,12 @@ class State(NamedTuple):
         return [move.span for move in self.moves if move.span]
 
 
+class _Parts(NamedTuple):
+    step: Step
+    sample: Sample
+    exits: dict[Edge, Exit]
+
+
 class Grammar:
     def __init__(self, sampler: Sampler, sentence: Sentence, mentions: Sequence[Linked]) -> None:
         self._sampler = sampler
@@ -52,6 +59,7 @@ class Grammar:
         self.router = Router(sampler, stems(" ".join(sentence.keys)))
         self.quantities = find_quantities(sentence)
         self.referents = self._group_links()
+        self.contest = self._find_contest()
 
     @property
     def marks(self) -> np.ndarray:
@@ -86,6 +94,23 @@ class Grammar:
         text = name_key(values[0].info.term.value)
         named = {link.node for link in links if name_key(link.info.label or "") == text}
         return len(holders) > 1 or not holders <= named
+
+    def _find_contest(self) -> Referent | None:
+        """The two entities of "which is longer, the Nile or the Amazon?", which can only be ranked."""
+        keys, words = self.sentence.keys, self.sentence.words
+        if "or" not in keys:
+            return None
+        for first, second in permutations([each for each in self.referents if each.sample.kind == ENTITY], 2):
+            between = [key for key in keys[first.span[1] : second.span[0]] if key != "the"]
+            opening = first.span[0] - (keys[first.span[0] - 1] == "the")
+            if between != ["or"] or any(keys[second.span[1] :]) or not self._alike(first.sample, second.sample):
+                continue
+            comparing = any(key in _COMPARING or key.endswith(("er", "est")) for key in keys[1:opening])
+            if comparing and (words[opening - 1] in ",:-–—?" or keys[opening - 1].endswith(("er", "first", "est"))):
+                links = (first.links[0], second.links[0])
+                (pair,) = self._sampler.samples([tuple(link.node for link in links)])
+                return Referent((first.span[0], second.span[1]), links, pair, every=True)
+        return None
 
     @staticmethod
     def keywords(state: State) -> tuple[str, ...]:
@@ -143,7 +168,7 @@ class Grammar:
 
     def _starts(self) -> list[Move]:
         moves = []
-        for referent in self.referents:
+        for referent in [self.contest] if self.contest else self.referents:
             sample = referent.sample
             option = Option("name", sample.kind, target=self.router.class_wording(sample), span=referent.span)
             moves.append(Move("name", option, referent=referent))
@@ -180,7 +205,14 @@ class Grammar:
             return []
         own = self._sampler.exits(sample)
         routes = self.router.steps(sample, own.values(), _FIRST_STEPS if len(state.moves) == 1 else _LATER_STEPS)
-        moves = [move for route in routes for move in self._by_class(self._routed(state, route, 0, Move("follow")))]
+        plain = [self._routed(state, route, 0, Move("follow")) for route in routes]
+        if state.moves[-1].op == "name" and (inner := self._at_parts(sample)):
+            plain = [move for move in plain if len(move.edges) > 1 or move.edges[0] not in inner.exits]
+            through_parts = Move("follow", parts=inner.step)
+            routes = self.router.steps(inner.sample, inner.exits.values(), _LATER_STEPS)
+            plain += [self._routed(state, route, 0, through_parts) for route in routes if len(route.hops) == 1]
+            own = own | inner.exits
+        moves = [typed for move in plain for typed in self._by_class(move)]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
             peers = self._sampler.peers(sample, state.reached_by)
@@ -191,6 +223,20 @@ class Grammar:
                 self._routed(state, route, 0, lacking) for route in self.router.steps(peers, others, _LACKING_STEPS)
             ]
         return moves
+
+    def _at_parts(self, whole: Sample) -> _Parts | None:
+        """The relations that point at an entity's parts, and so, loosely, at the entity."""
+        if whole.kind != ENTITY or (down := self._sampler.parts(whole)) is None:
+            return None
+        (parts,) = self._sampler.samples([down.nodes])
+        own = self._sampler.exits(whole)
+        # The whole's own relation to a part, such as its capital, says nothing more.
+        exits = {
+            edge: exit_
+            for edge, exit_ in self._sampler.exits(parts).items()
+            if edge.inverse and edge.relation != down.step.edge.relation and edge.reversed() not in own
+        }
+        return _Parts(down.step, parts, exits)
 
     def _by_class(self, move: Move) -> list[Move]:
         """A step that leads to several classes may also be taken to just one that the question names."""
@@ -235,8 +281,12 @@ class Grammar:
         for referent in self._free(state)[0]:
             named, exits = referent.sample, self._sampler.exits(referent.sample)
             arriving = {edge.reversed() for exit_ in exits.values() for edge in (exit_.step.edge, *exit_.step.also)}
+            inner = self._at_parts(named)
             for route in routes:
                 target = route.target
+                if inner and route.edges[-1].reversed() in inner.exits:
+                    yield route, Trait.IN_RANGE.value, Move("has", referent=referent, parts=inner.step)
+                    continue
                 if target.any_class and named.any_class and target.any_class.isdisjoint(named.any_class):
                     continue
                 if route.edges[-1] in arriving:
@@ -313,7 +363,7 @@ def _allows(state: State, keyword: str) -> bool:
     if last == "or":
         return keyword in CONDITIONS
     start = moves[0].referent
-    moved = start is None or any(move.op == "follow" for move in moves)
+    moved = start is None or any(move.op in ("follow", "rank") for move in moves)
     allowed = {
         "none": False,
         "or": last in CONDITIONS,

@@ -1,7 +1,7 @@
 """The model as the guide of the plan search."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
 from kbqa.answer.grammar import Grammar, State
@@ -39,24 +39,31 @@ class ModelGuide:
             decided = self._scoring.decide(carry, keywords, [move.option for move in moves if move.option])
         choices: list[str | Move] = [*keywords, *moves]
         scores = decided.scores.tolist()
-        positions = range(len(choices))
-        for position in (
-            positions if thorough or not state.moves else nlargest(_BRANCHES, positions, scores.__getitem__)
-        ):
+        positions: Sequence[int] = range(len(choices))
+        may_be_bound = self._pinned is not None or self._grammar.contest
+        if may_be_bound and (bound := [at for at in positions if self._is_bound(state, choices[at])]):
+            positions, scores = bound, [0.0] * len(choices)
+        elif state.moves and not thorough:
+            positions = nlargest(_BRANCHES, positions, scores.__getitem__)
+        for position in positions:
             choice, score = choices[position], scores[position]
             if isinstance(choice, Move) and choice.op == "name":
                 self._span_probability[choice.span] = self._span_probability.get(choice.span, 0) + math.exp(score)
-            if self._pinned is not None and not state.moves:
-                if isinstance(choice, Move) and choice.referent and self._pinned in choice.referent.nodes:
-                    yield Weighed(choice, 0.0, (decided, position))
-            else:
-                yield Weighed(choice, score - self._cost(choice), (decided, position))
+            yield Weighed(choice, score - self._cost(choice), (decided, position))
+
+    def _is_bound(self, state: State, choice: str | Move) -> bool:
+        """Whether the caller's pin, or a contest between two entities, leaves no other choice."""
+        contest = self._grammar.contest
+        if state.moves:
+            return choice == "rank" and contest is not None and state.moves[-1].referent is contest
+        referent = None if isinstance(choice, str) else choice.referent
+        return referent is not None and (referent is contest or self._pinned in referent.nodes)
 
     def probability(self, derivation: Derivation) -> float:
         """How sure the model is of a reading, whichever of several namesakes is meant and whatever the KB lacks."""
         first, *rest = derivation.choices
         score = sum(step.score + self._cost(step.choice) for step in rest)
-        if not isinstance(first.choice, Move) or first.choice.op != "name" or self._pinned is not None:
+        if not isinstance(first.choice, Move) or first.choice.op != "name":
             return math.exp(first.score + score)
         return min(self._span_probability[first.choice.span], 1.0) * math.exp(score)
 

@@ -79,8 +79,8 @@ class Inquiry:
             if choice == "unsupported":
                 return Reason("not_understood", "This is not a form that kbqa can answer. Ask for one thing at a time.")
             if choice == "none" and moves:
-                about = f'"{typed(moves[0].span)}"' if moves[0].span else "them"
-                return Reason("no_fact", f"The knowledge base has no such fact about {about}.")
+                about = f' about "{typed(moves[0].span)}"' if moves[0].span else ""
+                return Reason("no_fact", f"The knowledge base has no such fact{about}.")
         if best is None:
             return Reason("not_understood", "No reading of the question fits the knowledge base.")
         if best.too_much_work:

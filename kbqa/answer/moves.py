@@ -10,7 +10,7 @@ from kbqa.linking.linker import Link
 from kbqa.linking.quantities import Quantity, years
 from kbqa.model.options import Option
 from kbqa.model.words import Span
-from kbqa.plan import Condition, Edge, Measure, NodeSet, Plan
+from kbqa.plan import Condition, Edge, Measure, NodeSet, Plan, Step
 from kbqa.terms import Node
 
 CONDITIONS = ("has", "some", "compare")
@@ -44,6 +44,8 @@ class Move(NamedTuple):
     members: plans.Members | None = None
     variant: str | None = None
     lacking: bool = False
+    # The step from the named entity down to its parts, if they count as well: born in Ulm is born in Germany.
+    parts: Step | None = None
 
     @property
     def span(self) -> Span | None:
@@ -101,6 +103,9 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     assert move.route
     origin = retraced(moves[:position], move.edges) if move.edges else None
     before = sets[origin - 1] if origin else None
+    if move.op == "follow" and move.parts:
+        (step,) = move.route.path
+        return plans.Where(plans.Ends(step), _reaches((step.reversed(),), current, move.parts))
     if move.op == "follow":
         # "Who acted with X?" leaves X out; "the largest town in X's county" does not.
         ranked = any(later.op == "rank" for later in moves[position:])
@@ -126,9 +131,14 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     return plans.Where(current.source, plans.AnyOf((*earlier, condition)))
 
 
+def _reaches(path: plans.Path, target: NodeSet | None, parts: Step | None) -> Condition:
+    directly = plans.Reaches(path, target)
+    return plans.AnyOf((directly, plans.Reaches((*path, parts.reversed()), target))) if parts else directly
+
+
 def _condition(move: Move, measure: Measure, current: NodeSet) -> Condition:
     if move.op != "compare":
-        reaches = plans.Reaches(measure.path, plans.Named(move.referent.nodes) if move.referent else None)
+        reaches = _reaches(measure.path, plans.Named(move.referent.nodes) if move.referent else None, move.parts)
         return plans.Not(reaches) if move.variant == "not" else reaches
     comparator = cast(plans.Comparator, move.variant)
     if move.referent:

@@ -11,7 +11,7 @@ from kbqa.answer.values import answer_values, as_value
 from kbqa.answer.view import View
 from kbqa.linking.linker import Linked
 from kbqa.model.words import Sentence
-from kbqa.plan import Edge, Named, NodeSet, Plan, Step
+from kbqa.plan import Edge, Plan, Step
 from kbqa.relation.schema import english
 from kbqa.store import protocol
 from kbqa.store.plan_sparql import to_sparql
@@ -48,7 +48,7 @@ class Presenter:
         if outcome.total > len(values) and (limit is None or limit > len(values)):
             outcome = self._kb.execute(plan, limit)
             values = answer_values(self._kb, outcome)
-        start = _start(plan.nodes)
+        start = candidate.start
         edge = next((move.edges[0] for move in candidate.moves if move.edges), None)
         describes = start is not None and candidate.moves[-1].op == "describe"
         if start is not None and describes:
@@ -94,12 +94,6 @@ class Presenter:
             for edge in listed[:_MAIN_RELATIONS]
             for other in edges[edge]
         ]
-
-
-def _start(nodes: NodeSet) -> Node | None:
-    while source := getattr(nodes, "source", None):
-        nodes = source
-    return nodes.nodes[0] if isinstance(nodes, Named) else None
 
 
 def shown_mentions(sentence: Sentence, mentions: Sequence[Linked], best: Candidate | None) -> tuple[Mention, ...]:

@@ -25,6 +25,9 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(singular(word)[:5] for word in text.split() if word not in FUNCTION_WORDS)
 
 
+_ASKING_FOR_TEXT = stems("description definition summary meaning mean alias nickname synonym known called names")
+
+
 class Router:
     """Lists routes, and words them for one question: of several wordings, the one nearest to `asked` is used."""
 
@@ -32,11 +35,14 @@ class Router:
         self._sampler = sampler
         self._schema = sampler.schema
         self._asked = asked
+        self._unrouted = self._schema.annotations.union(self._schema.typing)
         # How often the question has decided between wordings.
         self._choices = 0
 
     def steps(self, sample: Sample, exits: Collection[Exit], most: int) -> list[Route]:
         """Routes along some of a sample's exits. Nameless nodes that only link others are crossed, too."""
+        if annotations := self._schema.annotations:
+            exits = [each for each in exits if each.step.edge not in annotations or self._asks_for(each.step.edge)]
         exits = self._shortlist_exits(exits, most)
         known = sample.steps
         for hop in self._sampler.hops([exit_ for exit_ in exits if exit_.step.edge not in known]):
@@ -45,6 +51,9 @@ class Router:
         crossings = [route for routes in found for route in routes[1:]]
         return [routes[0] for routes in found] + self.shortlist(crossings, most // 2, lambda route: route)
 
+    def _asks_for(self, annotation: Edge) -> bool:
+        return not self._asked.isdisjoint(_ASKING_FOR_TEXT | stems(self.wording(annotation).name))
+
     def _crossings(self, hop: Hop) -> list[tuple[Hop]]:
         edge = hop.step.edge
         if not (hop.target.nameless and self._sampler.peers(hop.target, edge).nameless):
@@ -52,7 +61,7 @@ class Router:
         onward = [
             exit_
             for other, exit_ in islice(self._sampler.exits(hop.target).items(), _ROUTE_BRANCHES)
-            if other != edge.reversed() and (edge.inverse or not other.inverse) and other not in self._schema.typing
+            if other != edge.reversed() and (edge.inverse or not other.inverse) and other not in self._unrouted
         ]
         return [(second,) for second in self._sampler.hops(onward)]
 
@@ -68,7 +77,11 @@ class Router:
         if peers.routes is None:
             peers.routes = self._grow(peers)
         usual = self._sampler.exits(peers)
-        unusual = (exit_ for edge, exit_ in self._sampler.exits(sample).items() if edge not in usual)
+        unusual = (
+            exit_
+            for edge, exit_ in self._sampler.exits(sample).items()
+            if edge not in usual and edge not in self._unrouted
+        )
         own = self._sampler.hops(list(islice(unusual, _ROUTE_BRANCHES)))
         return [*(Route(sample, (hop,)) for hop in own), *peers.routes]
 
@@ -93,7 +106,7 @@ class Router:
                 continue
             last = route.hops[-1].step.edge if route.hops else None
             exits = self._sampler.exits(self._sampler.peers(route.target, last) if last else source)
-            onward = (e for edge, e in exits.items() if edge.reversed() != last and edge not in self._schema.typing)
+            onward = (e for edge, e in exits.items() if edge.reversed() != last and edge not in self._unrouted)
             routes += [
                 Route(source, (*route.hops, hop)) for hop in self._sampler.hops(list(islice(onward, _ROUTE_BRANCHES)))
             ]

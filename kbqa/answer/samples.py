@@ -157,6 +157,14 @@ class Sampler:
         commonest = max(self.exits(sample), key=lambda edge: relations[edge.relation].facts, default=None)
         return sample if commonest is None else self.ends(commonest.reversed())
 
+    def parts(self, sample: Sample) -> Exit | None:
+        """The way down to the parts of these nodes, such as a country's towns."""
+        exits = self.exits(sample).items()
+        return next(
+            (e for edge, e in exits if self.schema.relation(edge.relation).words.parts_lie_backwards is edge.inverse),
+            None,
+        )
+
     def popularity(self, sample: Sample) -> float:
         """The log of how many links point at these nodes, leaving out those that only mirror their own."""
         return math.log1p(sum(len(exit_.nodes) for edge, exit_ in self.exits(sample).items() if edge.inverse))

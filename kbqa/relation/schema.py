@@ -62,6 +62,8 @@ class Schema:
         self._empty_classes = frozenset(self._nodes(_EMPTY_CLASSES))
         self.typing = [Edge(node) for node in self._nodes(TYPE_RELATIONS)]
         self.descriptions = self._nodes(_DESCRIPTIONS)
+        # Free text about an entity seems to answer any question, so it is offered only to one that asks for it.
+        self.annotations = frozenset(map(Edge, (*self.descriptions, *self._nodes([_ALIAS]))))
         self.hidden = frozenset(
             [Edge(node, inverse) for node in self._nodes((*_PLUMBING, *self.hints.hide)) for inverse in (False, True)]
             + [Edge(node, True) for node in (*kb.name_relations(), *self._nodes((_TYPE, *_DESCRIPTIONS)))]
@@ -104,7 +106,8 @@ class Schema:
             inverses.append(node)
         stored = self._kb.relations()
         equivalents = tuple(Edge(other, True) for other in sorted(inverses) if other in stored)
-        return RelationSchema(iri, words, equivalents, self._known.get(_TRANSITIVE) in kinds or words.nests)
+        transitive = self._known.get(_TRANSITIVE) in kinds or words.parts_lie_backwards is not None
+        return RelationSchema(iri, words, equivalents, transitive)
 
     @staticmethod
     def _label(info: NodeInfo, iri: str | None = None) -> str:

@@ -13,10 +13,11 @@ _NAME_WORDS = 12
 _ALIASES = 24
 
 # Wordings that mean a hierarchy or a mutual tie in any KB, whether or not its ontology says so.
-_NESTING = re.compile(
-    r"(is |has )?(part of|parts?|broader|narrower|located in|located within|within|contained (in|by)|sub ?\w+ of)"
-    r"( transitive)?|located in the administrative territorial entity"
+_PART_OF = re.compile(
+    r"(is |has )?(part of|broader|(located )?within|located in|contained (in|by)|sub ?\w+ of)( transitive)?"
+    r"|located in the administrative territorial entity"
 )
+_HAS_PART = re.compile(r"has parts?( s)?|(has )?narrower( transitive)?")
 _MUTUAL = re.compile(
     r"(is |has )?(spouse|sibling|married to|borders?|shares border with|neighbou?rs?|adjacent to|twinned with)( of)?"
 )
@@ -35,8 +36,9 @@ class RelationWords:
         return self.wordings[0].name
 
     @property
-    def nests(self) -> bool:
-        return _NESTING.fullmatch(self.label) is not None
+    def parts_lie_backwards(self) -> bool | None:
+        """True for a relation from part to whole, False for one from whole to part, None for any other."""
+        return True if _PART_OF.fullmatch(self.label) else False if _HAS_PART.fullmatch(self.label) else None
 
     @property
     def is_mutual(self) -> bool:

@@ -52,7 +52,7 @@ def _cases(model: Model, kb: Path, golds: Sequence[Gold]) -> Iterator[Case]:
                 yield found, score, 1.0
                 if score == 1 and is_removable(answer):
                     right.append(answer)
-    for what, answers in (("entity", right[::2]), ("fact", right[1::2])):
+    for what, answers in (("entity", right[::4]), ("fact", right[1::2]), ("relation", right[2::4])):
         with without(kb, answers, what) as store:
             answerer = Answerer(store, model)
             for answer in answers:

@@ -69,11 +69,11 @@ class Mix:
         any_name = names.people + names.places + names.titles
 
         sources: dict[str, Source | None] = {
-            "simplequestions": _sketched(freebase.simple, freebase.catalogue),
-            "webqsp": _sketched(freebase.web, freebase.catalogue),
-            "one-hop": _sketched(freebase.extra, freebase.catalogue),
-            "wikidata": _sketched(linked.simple, linked.catalogue),
-            "lcquad": _sketched(linked.lcquad, linked.catalogue),
+            "simplequestions": sketched(freebase.simple, freebase.catalogue),
+            "webqsp": sketched(freebase.web, freebase.catalogue),
+            "one-hop": sketched(freebase.extra, freebase.catalogue),
+            "wikidata": sketched(linked.simple, linked.catalogue),
+            "lcquad": sketched(linked.lcquad, linked.catalogue),
             "invented": _in_turn([lesson for world in invented for lesson in world], lambda lesson, _: lesson),
             "tables": _in_turn([lesson for composed, _ in databases for lesson in composed], lambda lesson, _: lesson),
             "spider": _in_turn(human, lambda derivations, rng: rng.choice(derivations)),
@@ -105,7 +105,7 @@ def _relations(sketches: Iterable[Sketch]) -> list[str]:
     return sorted({part for sketch in sketches for leg in sketch.legs for part in leg.step[0].split("..")})
 
 
-def _sketched(sketches: list[Sketch], catalogue: Catalogue) -> Source | None:
+def sketched(sketches: list[Sketch], catalogue: Catalogue) -> Source | None:
     return _in_turn(sketches, lambda sketch, rng: sketch_lesson(sketch, catalogue, rng))
 
 

@@ -43,7 +43,7 @@ def is_removable(answer: Answer) -> bool:
 
 @contextmanager
 def without(kb: Path, answers: Sequence[Answer], what: str) -> Iterator[SqlStore]:
-    """The KB without each answer's `entity` and its namesakes, or without their `fact` of the first step."""
+    """The KB without each answer's `entity` and its namesakes, their first `fact`, or that whole `relation`."""
     with tempfile.TemporaryDirectory() as scratch:
         copy = shutil.copyfile(kb, Path(scratch, "kb.db"))
         with SqlStore(kb) as store, closing(sqlite3.connect(copy)) as database, database:
@@ -57,6 +57,9 @@ def without(kb: Path, answers: Sequence[Answer], what: str) -> Iterator[SqlStore
                 )
                 keys = {name_key(best.subject.label), *(name_key(mention.text) for mention in offered)}
                 nodes = {name.node for names in store.named(keys, _ALL).values() for name in names}
+                if what == "relation":
+                    for table in ("spo", "ops", "relations"):
+                        database.execute(f"DELETE FROM {table} WHERE p = ?", [asked.relation])
                 if what == "entity":
                     database.executemany("DELETE FROM names WHERE key = ?", [(key,) for key in keys])
                 for node, edges in store.edges(nodes, _ALL).items():

@@ -28,8 +28,11 @@ _TAG_WEIGHT = 4.0
 
 
 class Trainer(nn.Module):
-    def __init__(self, work: Path) -> None:
+    """Without `adapter_losses`, only detection trains `G`; that is for the ablation."""
+
+    def __init__(self, work: Path, adapter_losses: bool = True) -> None:
         super().__init__()
+        self._adapter_losses = adapter_losses
         base = load_base()
         self._work = work
         self.trunk, self.general = Trunk(base), General(base)
@@ -51,7 +54,7 @@ class Trainer(nn.Module):
 
         def vectors(wordings: list[Wording]) -> Tensor:
             context, *rest = map(torch.from_numpy, adapter_inputs(self.lexicon, wordings, self._embed).values())
-            if not free_targets:
+            if self._adapter_losses and not free_targets:
                 extra.append(losses(self.adapter.mapping, context))
             with fast_precision():
                 adapted = self.adapter.mapping(context).float()
@@ -97,7 +100,8 @@ class Trainer(nn.Module):
                 for group, rate in zip(optimiser.param_groups, rates, strict=True):
                     group["lr"] = rate * min(step / 100, 1, (1 - step / steps) / 0.7 + 0.01)
                 batch = collate([lesson for _, lesson in drawn[start : start + BATCH]], self.lexicon)
-                loss, flawless = self._loss(batch, losses, step <= steps * _PSEUDO_TARGET_SHARE)
+                free_targets = self._adapter_losses and step <= steps * _PSEUDO_TARGET_SHARE
+                loss, flawless = self._loss(batch, losses, free_targets)
                 optimiser.zero_grad()
                 loss.backward()
                 nn.utils.clip_grad_norm_(learners.parameters(), 3.0)
