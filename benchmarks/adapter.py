@@ -56,8 +56,8 @@ def main(folder: Path, steps: int, work: Path) -> None:
         export_heads(trainer.adapter, trainer.scorer, model)
         Manifest(BASE_ENCODER, 0, steps, [FREEBASE + relation for relation in seen]).write(model)
         scored = kbqa.evaluate_pools(valid, pools, mentions=mentions, model=model)
-        for name, scores in scored.by_training.items():
-            micro, macro = scores.relation_accuracy, scores.relation_macro
+        for name, scores in scored.by_relation.items():
+            micro, macro = scores.relation_accuracy, scores.macro_relation_accuracy
             print(f"{variant}: {name}, {scores.questions} questions: micro {micro:.1%}, macro {macro:.1%}", flush=True)
 
 
