@@ -67,12 +67,10 @@ class Answerer:
                 raise InputError(f"there is no alternative {choice}: the question has {available}")
             ranked.insert(0, ranked.pop(choice - (reason is not None)))
             reason = None
-        readings = [
-            presenter.reading(candidate, sure, limit if rank == 0 else min(limit or math.inf, _ANSWERS_PER_ALTERNATIVE))  # type: ignore[arg-type]
-            for rank, (candidate, sure) in enumerate(ranked)
-        ]
+        few = min(limit or _ANSWERS_PER_ALTERNATIVE, _ANSWERS_PER_ALTERNATIVE)
+        readings = [presenter.reading(*each, few if rank else limit) for rank, each in enumerate(ranked)]
         chosen = {} if reason else vars(readings.pop(0))
-        mentions = shown_mentions(sentence, inquiry.mentions, ranked[0][0] if ranked else None)
+        mentions = shown_mentions(inquiry.question.sentence, inquiry.mentions, ranked[0][0] if ranked else None)
         return Answer(question=question, reason=reason, alternatives=tuple(readings), mentions=mentions, **chosen)
 
     def _node(self, iri: str) -> Node:

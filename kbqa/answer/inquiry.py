@@ -1,6 +1,7 @@
 """One question on its way through linking, search and the decision to answer."""
 
 import math
+from collections.abc import Sequence
 
 from kbqa.answer.accounting import Accountant, Leftover
 from kbqa.answer.candidates import Candidate, rank_candidates
@@ -31,8 +32,8 @@ class Inquiry:
     ) -> None:
         self._view = view
         self._calibration = model.manifest.calibration
+        sentence = _without_scope(sentence, view.schema.hints.scope)
         self.question = question = model.encode(sentence)
-        scope = view.schema.hints.scope
         self.mentions = view.linker.link(sentence, question.tags, linking)
         if pinned is not None:
             self.mentions = self._pinning(pinned)
@@ -41,7 +42,7 @@ class Inquiry:
         self.guide = ModelGuide(self.grammar, scoring, view.sampler, pinned)
         search = Search(self.grammar, self.guide, _FLOOR, _DECISIONS)
         self.candidates = rank_candidates(
-            view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon, scope)
+            view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon)
         )
         self._dead_ends = search.dead_ends
         self.answered = [candidate for candidate in self.candidates if candidate.values]
@@ -103,6 +104,19 @@ class Inquiry:
             if span and not any(m.span[0] <= span[0] and span[1] <= m.span[1] for m in self.mentions):
                 return span
         return None
+
+
+def _without_scope(sentence: Sentence, scope: Sequence[str]) -> Sentence:
+    """The question with "in Acme" blanked out, if Acme is all that the KB covers. Offsets stay as they were."""
+    for name in sorted(scope, key=len, reverse=True):
+        if span := sentence.find(name):
+            start, end = span
+            while start and sentence.keys[start - 1] in ("the", "in", "of", "at", "across", "within"):
+                start -= 1
+            left, right = sentence.characters((start, end + (sentence.keys[end : end + 1] == ("s",))))
+            blanked = Sentence.of(sentence.text[:left] + " " * (right - left) + sentence.text[right:])
+            sentence = blanked if any(blanked.keys) else sentence
+    return sentence
 
 
 def _misspelt(candidate: Candidate) -> Span | None:

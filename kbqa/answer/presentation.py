@@ -55,7 +55,7 @@ class Presenter:
             facts = self._main_facts(start)
         else:
             facts = self._kb.support(plan, outcome.nodes[: min(limit or _FACTS, _FACTS)], _FACTS)
-        info = self._kb.info({node for fact in facts for node in (fact[0], fact[2])} | ({start} - {None}))  # type: ignore[arg-type]
+        info = self._kb.info({node for s, _, o in facts for node in (s, o)}.union(() if start is None else [start]))
         return Reading(
             answers=values[:limit],
             total=outcome.total or len(values),

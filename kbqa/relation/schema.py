@@ -40,6 +40,8 @@ _VOCABULARY = {
 _EMPTY_CLASSES = (OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource")
 _MANY = 100_000
 _CLASS_ALIASES = 16
+# Wikidata has far more, and there a class can be named as an entity instead.
+_CLASSES = 2000
 
 
 @dataclass(frozen=True)
@@ -161,9 +163,9 @@ class Schema:
 
     @cached_property
     def classes(self) -> list[Node]:
-        """Every class with members, its own or a subclass's, the largest first."""
+        """The largest classes, each followed by its superclasses."""
         sizes = self._kb.classes()
-        largest = sorted(sizes, key=lambda node: (-sizes[node], node))
+        largest = sorted(sizes, key=lambda node: (-sizes[node], node))[:_CLASSES]
         classes = list(dict.fromkeys(node for direct in largest for node in self.lineage(direct)))
         self._read_classes(classes)
         return classes

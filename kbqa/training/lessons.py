@@ -76,7 +76,8 @@ def lesson_from_choices(grammar: Grammar, choices: Sequence[str | Move], rng: ra
         drafts.append((grammar.keywords(state), options, right))
         state = grammar.take(state, choice)
     names = [choice.referent.span for choice in choices if isinstance(choice, Move) and choice.referent]
-    return make_lesson(grammar.sentence.text, None if "unsupported" in choices else names, grammar.marks, drafts, rng)
+    tagged = "unsupported" not in choices and grammar.contest is None
+    return make_lesson(grammar.sentence.text, names if tagged else None, grammar.marks, drafts, rng)
 
 
 def made_unanswerable(lesson: Lesson, rng: random.Random) -> Lesson:

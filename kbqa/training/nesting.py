@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from kbqa.model.words import FUNCTION_WORDS, Sentence
-from kbqa.training.sketches import Catalogue, Directed, Leg, Sketch
+from kbqa.training.sketches import SAYS_MORE, Catalogue, Directed, Leg, Sketch
 
 _NAME = "\0"
 _NOUN = r"(?:what|which) (?P<noun>(?:(?!is |was |are |were |did |does )[a-z]+ ){0,2}?(?!is |was |are )[a-z]+)"
@@ -61,7 +61,12 @@ def nested_sketches(sketches: Sequence[Sketch], catalogue: Catalogue, rng: rando
         pattern, name = _pattern(sketch)
         # Freebase's `common` and `type` relations suit any subject, so they make no sense in a chain.
         is_specific = not sketch.legs[0].step[0].startswith(("common.", "type."))
-        if is_specific and len(pattern.split()) <= 9 and not re.search(r"[\"“(]|\d", pattern):
+        if (
+            is_specific
+            and len(pattern.split()) <= 9
+            and not re.search(r"[\"“(]", pattern)
+            and not SAYS_MORE.search(pattern)
+        ):
             patterns.setdefault(sketch.legs[0].step, []).append((pattern, name))
     steps = list(patterns)
     pool = [step for step in steps for _ in range(round(len(patterns[step]) ** 0.5))]

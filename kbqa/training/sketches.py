@@ -1,6 +1,7 @@
 """Lessons from questions that come without a KB: the options are drawn from a catalogue of relations."""
 
 import random
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -16,6 +17,9 @@ from kbqa.training.lessons import Draft, Lesson, make_lesson
 # A relation's identifier, and whether it is read backwards. Two identifiers joined by ".." cross a link node.
 Directed = tuple[str, bool]
 _ENTITY = Trait.ENTITY.value
+SAYS_MORE = re.compile(
+    r"\d|\b([a-z]{3,}est|most|least|best|first|second|third|last|than|not|never|without|before|after|two|three|and)\b"
+)
 
 
 class Entry(NamedTuple):
@@ -98,14 +102,18 @@ def sketch_lesson(sketch: Sketch, catalogue: Catalogue, rng: random.Random) -> L
         else:
             drafts.append((AT_OPERATOR, rivals, right))
             arrived = leg.step
-    if sketch.legs:
+    # The public sets label "the largest town in X" with one step, which must not teach that the plan ends there.
+    rest = [i for i in range(len(sentence.words)) if not any(start <= i < end for start, end in names)]
+    other_names = any(sentence.shapes[i] for i in rest if sentence.keys[i] not in FUNCTION_WORDS)
+    says_more = other_names or SAYS_MORE.search(" ".join(sentence.keys[i] for i in rest))
+    if sketch.legs and not says_more:
         drafts.append((AT_OPERATOR, menus.onward(arrived or catalogue.turned(sketch.legs[0].step)), sketch.ending))
     classes = {class_ for _, options, _ in drafts for option in options for class_ in option.wordings[2:] if class_}
     class_words = (
         {word for class_ in classes for word in class_.name.split()} - FUNCTION_WORDS if style == "typed" else ()
     )
     marks = mark_words(sentence, spans, (quantity.span for quantity in find_quantities(sentence)), class_words)
-    return make_lesson(_recased(sentence, names, rng), names, marks, drafts, rng)
+    return make_lesson(_recased(sentence, names, rng), None if other_names else names, marks, drafts, rng)
 
 
 class _Menus:

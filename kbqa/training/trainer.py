@@ -77,7 +77,7 @@ class Trainer(nn.Module):
         slow = [*self.reader.layers.parameters(), *self.adapter.mapping.parameters(), *losses.back.parameters()]
         medium = [*self.adapter.hidden.parameters(), *self.adapter.by_role.parameters(), *losses.critic.parameters()]
         fast = [weight for weight in learners.parameters() if not any(weight is other for other in (*slow, *medium))]
-        rates = (2e-4, 5e-4, 2e-3)
+        rates = (1.3e-4, 4e-4, 2e-3)
         groups = [{"params": group, "lr": rate} for group, rate in zip((slow, medium, fast), rates, strict=True)]
         optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
         checkpoint, step = self._work / "checkpoint.pt", 0
@@ -98,7 +98,7 @@ class Trainer(nn.Module):
             for start in rng.sample(range(0, len(drawn), BATCH), min(_ROUND, steps - step)):
                 step += 1
                 for group, rate in zip(optimiser.param_groups, rates, strict=True):
-                    group["lr"] = rate * min(step / 100, 1, (1 - step / steps) / 0.7 + 0.01)
+                    group["lr"] = rate * min(step / 100, 1.01 - step / steps)
                 batch = collate([lesson for _, lesson in drawn[start : start + BATCH]], self.lexicon)
                 free_targets = self._adapter_losses and step <= steps * _PSEUDO_TARGET_SHARE
                 loss, flawless = self._loss(batch, losses, free_targets)

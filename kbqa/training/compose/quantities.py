@@ -153,7 +153,7 @@ def _gradable(verb: Verb) -> bool:
     return verb.base != "be" and not _UNITS.search(verb.rest)
 
 
-def _exceeding(draft: Draft, measure: Measure, high: bool, rival: str) -> Verb:
+def exceeding(draft: Draft, measure: Measure, high: bool, rival: str) -> Verb:
     """As in "is longer than", "costs more than" or "was born after" `rival`."""
     words, adjectives = measure.words, _adjectives(measure, high)
     if adjectives and draft.chance(0.6):
@@ -175,7 +175,7 @@ def against_entity(draft: Draft, kind: Kind, measure: Measure, node: Node) -> Cl
         raise UnsayableError
     other, high = name(draft, kind, rival), measure.values[node] > measure.values[rival]
     variant, tail = "<>"[high], ""
-    predicate = _exceeding(draft, measure, high, other.text)
+    predicate = exceeding(draft, measure, high, other.text)
     if measure.values[node] == measure.values[rival]:
         variant, predicate = "=", HAVE.then(f"the same {draft.pick(measure.words.nouns)} as {other.text}")
     elif not measure.words.is_date and draft.chance(0.2):
@@ -190,7 +190,7 @@ def against_average(draft: Draft, measure: Measure, value: float) -> Clause:
         raise UnsayableError
     mean = sum(measure.values.values()) / len(measure.values)
     variant, noun = "<>"[value > mean], draft.pick(measure.words.nouns)
-    predicate, tail = _exceeding(draft, measure, value > mean, draft.say("average|the average")), ""
+    predicate, tail = exceeding(draft, measure, value > mean, draft.say("average|the average")), ""
     if draft.chance(0.5):
         predicate, tail = _levelled(draft, measure, draft.say(_LEVELS[variant], draft.say("average|the average")))
     elif draft.chance(0.2):

@@ -10,7 +10,7 @@ from kbqa.training.compose.draft import Draft, Moves, UnsayableError
 from kbqa.training.compose.english import article, plural
 from kbqa.training.compose.frames import LIST, Asked, ask_column, ask_count, ask_group, ask_measure, filler, request
 from kbqa.training.compose.groups import Group, noun_phrase, ranked, select
-from kbqa.training.compose.phrases import Phrase, follow, relate
+from kbqa.training.compose.phrases import Phrase, follow, name, relate
 from kbqa.training.compose.sampling import SIMPLE, arcs_from, chain, constrained, is_many, nested_phrase, some_sorts
 from kbqa.training.compose.unsupported import unsupported
 from kbqa.training.script import Scripted, ScriptMove
@@ -140,6 +140,45 @@ def _through_superlative(draft: Draft) -> Asked:
     return _ask_about(draft, nested_phrase(draft, group), group)
 
 
+def _best_within(draft: Draft) -> Asked:
+    """As in "the tallest tower in Kest", where no word but a preposition names the relation."""
+    owner = draft.pick(draft.things)
+    arc = draft.pick([arc for arc in owner.arcs if arc.many and not arc.straying and arc.target is not owner])
+    kind, node = arc.target, draft.pick(list(arc.reach))
+    if sum(other.target is kind and other.many for other in owner.arcs) > 1:
+        raise UnsayableError
+    nodes, whole = list(arc.reach[node]), name(draft, owner, node)
+    ranking = quantities.best_by_value(draft, sampling.measure_of(draft, kind, nodes, ordered=True), nodes)
+    if not ranking.before:
+        raise UnsayableError
+    link = "in" if owner.naming == "place" else draft.say("of|by|from" if owner.is_person else "of|in|at|from")
+    noun, moves = draft.pick(kind.nouns), (*whole.moves, follow(arc.path), *ranking.filters)
+    text = f"the {ranking.before} {noun} {link} {whole.text} {ranking.by}".strip()
+    if draft.chance(0.3):
+        return _ask_about(draft, Phrase(text, kind, list(filter(ranking.holds, nodes)), moves, weight=2))
+    if draft.chance(0.15):
+        return f"which {noun} {link} {whole.text} is the {ranking.before} {ranking.by}".strip(), (*moves, LIST)
+    return request(draft, text, False), (*moves, LIST)
+
+
+def _one_of_two(draft: Draft) -> Asked:
+    """As in "which is older, Kest or Varn?" """
+    kind = draft.pick(draft.things)
+    measure, high = sampling.measure_of(draft, kind, kind.members, ordered=True), draft.chance(0.6)
+    first, second = (draft.pick([node for node in measure.values if node.label]) for _ in range(2))
+    if first.label == second.label:
+        raise UnsayableError
+    text, span = draft.mark(f"{first.label} or {second.label}")
+    subject = draft.say(
+        "who|who|which {}" if kind.is_person else "which|which|which one|which {}", draft.pick(kind.nouns)
+    )
+    predicate = quantities.exceeding(draft, measure, high, "").finite().strip().removesuffix(" than")
+    if predicate.endswith(("before", "after")):
+        raise UnsayableError
+    rank = ScriptMove("rank", measure.path, variant="max" if high else "min")
+    return f"{subject} {predicate}, {text}", (ScriptMove("name", span=span, target=first.iri), rank, LIST)
+
+
 def _most_common(draft: Draft) -> Asked:
     kind = draft.pick(draft.things)
     clauses = sampling.clauses(draft, kind, some_sorts(draft, (0, 0, 0, 1), SIMPLE))
@@ -224,9 +263,9 @@ def _describe(draft: Draft) -> Asked:
 
 
 _MIX: list[tuple[float, Callable[[Draft], Asked]]] = [
-    (16, partial(_fact, steps=1)),
+    (14, partial(_fact, steps=1)),
     (17, partial(_fact, steps=2)),
-    (11.5, partial(_fact, steps=3)),
+    (13, partial(_fact, steps=3)),
     (2, _listing),
     (2, partial(_constraints, sorts=("has",), extra=(0,))),
     (4, partial(_constraints, sorts=("has", "has", "nested"), extra=(1, 1, 1, 2))),
@@ -241,9 +280,11 @@ _MIX: list[tuple[float, Callable[[Draft], Asked]]] = [
     (5.5, partial(_superlative, further=0)),
     (3.5, partial(_superlative, further=1)),
     (1.2, partial(_superlative, further=0.2, top=True)),
-    (1.3, _through_superlative),
-    (1, _most_common),
-    (0.8, _values_by_count),
+    (2, _through_superlative),
+    (3, _best_within),
+    (0.8, _one_of_two),
+    (1.8, _most_common),
+    (1.8, _values_by_count),
     (1, partial(_statistic, op="rank")),
     (1.2, partial(_statistic, op="sum")),
     (1.4, partial(_statistic, op="average")),

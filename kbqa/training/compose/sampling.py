@@ -205,7 +205,7 @@ def superlative(draft: Draft, inner: Clause | None = None, top: bool = False) ->
     arcs = [arc for arc in kind.arcs if all(arc is not each.arc for each in found)]
     if draft.chance(0.3):
         ranking = quantities.best_by_count(draft, draft.pick([arc for arc in arcs if arc.many]), nodes)
-    elif draft.chance(0.08):
+    elif draft.chance(0.16):
         via = draft.pick([arc for arc in arcs if not arc.many and arc.target is not kind])
         ranking = quantities.best_by_value(draft, measure_of(draft, via.target, via.target.members, True), nodes, via)
     else:
