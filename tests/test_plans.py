@@ -1,10 +1,11 @@
 """What each form of plan yields, which facts support it, and how much work it takes."""
 
 import pytest
-from small_kb import SmallKb, load_turtle
+from small_kb import EX, SmallKb, load_turtle
 
 from kbqa.errors import TooMuchWork
 from kbqa.plan import AnyOf, Compare, Ends, Follow, Measure, Named, Not, Plan, Ranked, Reaches, Statistic, Where
+from kbqa.store.plan_sparql import to_sparql
 from kbqa.terms import date_key
 
 FACTS = """
@@ -153,6 +154,28 @@ def test_support_of_conditions_and_values(kb, films, minutes):
     assert sorted(facts(kb, total)) == ["aliens minutes 137", "aliens minutes 154"]
 
 
+def within(kb, relation, onwards, name):
+    """What `relation` ties to an entity or to any of its parts."""
+    choices = (Reaches(kb.path(path), kb.given(name)) for path in (relation, f"{relation} {onwards}+"))
+    return Where(Ends(*kb.path("^" + relation)), AnyOf(tuple(choices)))
+
+
+def test_support_leaves_out_facts_that_lead_elsewhere(kb):
+    assert facts(kb, Plan(within(kb, "actor", "in", "holm"))) == ["alien actor holm"]
+    assert facts(kb, Plan(within(kb, "born", "in", "uk"))) == [
+        "scott born shields",
+        "shields in england",
+        "england in uk",
+    ]
+
+
+def test_sparql_for_an_entity_with_its_parts_is_one_chain(kb):
+    assert to_sparql(Plan(within(kb, "born", "in", "uk")), kb).replace(EX, "").splitlines()[1:-1] == [
+        "  ?x1 <in>* <uk> .",
+        "  ?answer <born> ?x1 .",
+    ]
+
+
 @pytest.fixture(scope="module")
 def crowd(tmp_path_factory):
     people = "".join(f":p{n} a :Person; :in :land; :home :h{n // 2}; :boss :p{n // 10} ." for n in range(4000))
@@ -175,6 +198,13 @@ def test_plans_start_from_the_small_side(crowd):
         (Where(crowd.given("p0"), Reaches(crowd.path("^boss+"), crowd.given("p3999"))), 1),
     ]:
         assert crowd.execute(Plan(nodes, "count"), work=200).value == count
+
+
+def test_an_entity_with_its_parts_is_read_from_the_entity(crowd):
+    staff = within(crowd, "boss", "boss", "p39")
+    typed = Where(staff, Reaches((), crowd.members("Person")))
+    for nodes in (staff, typed, Where(crowd.members("Person"), staff.condition)):
+        assert crowd.execute(Plan(nodes, "count"), work=2000).value == 110
 
 
 def test_a_count_is_whole_or_refused(crowd):

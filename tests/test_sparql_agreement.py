@@ -105,6 +105,9 @@ class RandomPlans:
         source = self.set(self.random.randrange(depth))
         if form == "follow":
             return Follow(source, self.path(0, 1, 1, 1, 2, 3), self.some(self.entities) if self.chance(0.3) else ())
+        if form == "where" and self.chance(0.15):
+            path = self.path(1)
+            return Where(Ends(path[0].reversed()), self.with_parts(path, source))
         if form == "where":
             return Where(source, self.condition(depth))
         return self.ranked(source, self.measure(depth))
@@ -112,8 +115,14 @@ class RandomPlans:
     def ranked(self, source, measure):
         return Ranked(source, measure, self.chance(0.5), self.random.choice((1, 1, 2, 3)), int(self.chance(0.3)))
 
+    def with_parts(self, path, target):
+        onwards = self.path(1)[0]._replace(repeated=True)
+        return AnyOf((Reaches(path, target), Reaches((*path, onwards), target)))
+
     def condition(self, depth):
         match self.random.choice(("reaches", "reaches", "value", "compare", "compare", *("not", "any") * (depth > 0))):
+            case "reaches" if self.chance(0.2):
+                return self.with_parts(self.path(1, 1, 2), self.set(depth - 1))
             case "reaches":
                 return Reaches(self.path(0, 1, 1, 2), self.set(depth - 1) if self.chance(0.8) else None)
             case "value":

@@ -1,8 +1,10 @@
 """Rewritings of a plan's parts, so that each compiler has fewer cases and all agree on them."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from kbqa.plan import (
+    AnyOf,
     Compare,
     Condition,
     Edge,
@@ -69,6 +71,43 @@ def unfiltered(nodes: NodeSet) -> tuple[NodeSet, list[Condition]]:
         conditions.insert(0, nodes.condition)
         nodes = nodes.source
     return nodes, conditions
+
+
+def adds_nothing(source: NodeSet, conditions: list[Condition]) -> bool:
+    """Whether `source` is only the ends of a step that one of the conditions takes anyway."""
+    return isinstance(source, Ends) and any(_begins_with(each, as_condition(source).path[0]) for each in conditions)
+
+
+def _begins_with(condition: Condition, step: Step) -> bool:
+    match condition:
+        case Reaches((first, *_)):
+            return first._replace(repeated=False) == step
+        case AnyOf(choices) if choices:
+            return all(_begins_with(choice, step) for choice in choices)
+    return False
+
+
+class Within(NamedTuple):
+    """Two choices as one: `path` leads to `target`, or to a node from which the repeated step `onwards` does."""
+
+    path: Path
+    onwards: Step
+    target: NodeSet
+
+
+def choices_of(condition: Condition) -> list[Condition | Within]:
+    """The ways to meet a condition, with no `AnyOf` left among them."""
+    if not isinstance(condition, AnyOf):
+        return [condition]
+    choices: list[Condition | Within] = []
+    for choice in (way for each in condition.conditions for way in choices_of(each)):
+        match choice:
+            case Reaches((*path, Step(repeated=True) as last), target) if path and target:
+                if (direct := Reaches(tuple(path), target)) in choices:
+                    choices[choices.index(direct)] = Within(direct.path, last, target)
+                    continue
+        choices.append(choice)
+    return choices
 
 
 def path_of(condition: Reaches | Compare) -> Path:

@@ -22,7 +22,7 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import comparison, edges_of
+from kbqa.store.plan_parts import Within, adds_nothing, choices_of, comparison, edges_of
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.sparql_terms import constant, numeral, read_date, read_number
 from kbqa.terms import RDF, XSD, Node, Term, TermKind
@@ -115,12 +115,12 @@ class _Compiler:
 
     # Paths.
 
-    def _triple(self, start: str, step: Step, end: str) -> str:
+    def _triple(self, start: str, step: Step, end: str, repetition: str = "+") -> str:
         if step.edge.inverse:
             start, step, end = end, step.reversed(), start
         edges = ["^" * edge.inverse + self._relation(edge.relation) for edge in edges_of(step)]
         path = edges[0] if len(edges) == 1 else f"({'|'.join(edges)})"
-        return f"{start} {path}{'+' * step.repeated} {end} ."
+        return f"{start} {path}{repetition * step.repeated} {end} ."
 
     def _path(self, start: str, path: Path, end: str) -> Lines:
         stops = [start, *(self._variable("x") for _ in path[1:]), end]
@@ -152,6 +152,8 @@ class _Compiler:
                     lines = self._set(source, node, bound)
                 return lines + (self._meets(nodes, node, Not(Reaches((), Named(leave_out)))) if leave_out else [])
             case Where(source, condition):
+                if adds_nothing(source, [condition]) and (lines := self._pattern(node, condition)):
+                    return lines
                 return self._set(source, node, bound) + self._meets(source, node, condition)
             case Ranked():
                 return self._ranked(nodes, node, self._variable("score"))
@@ -243,12 +245,11 @@ class _Compiler:
     # Conditions on a variable that earlier lines bind to nodes of `scope`.
 
     def _meets(self, scope: NodeSet, node: str, condition: Condition) -> Lines:
+        if lines := self._pattern(node, condition):
+            return lines
         match condition:
             case Reaches((), target):
                 return self._set(target, node, bound=True) if target else []
-            case Reaches(path, target):
-                end, lines = self._end(target)
-                return lines + self._path(node, path, end)
             case Compare():
                 return self._compare(scope, node, condition)
             # The standard leaves open what a subquery means inside EXISTS, so these repeat the scope instead.
@@ -258,6 +259,17 @@ class _Compiler:
                 return _union([self._set(Where(scope, choice), node) for choice in choices])
             case _:
                 return self._filter(self._test(scope, node, condition))
+
+    def _pattern(self, node: str, condition: Condition) -> Lines:
+        """The condition as one chain of triples, which an engine can start from either end; empty if it is none."""
+        match choices_of(condition):
+            case [Reaches(path, target)] if path:
+                end, lines = self._end(target)
+                return lines + self._path(node, path, end)
+            case [Within(path, onwards, target)]:
+                (end, lines), part = self._end(target), self._variable("x")
+                return [*lines, self._triple(part, onwards, end, "*"), *self._path(node, path, part)]
+        return []
 
     def _compare(self, scope: NodeSet, node: str, condition: Compare) -> Lines:
         measure, value = condition.measure, self._variable(condition.measure.scale)

@@ -30,6 +30,7 @@ from kbqa.plan import (
 )
 from kbqa.store.plan_costs import Costs
 from kbqa.store.plan_parts import (
+    adds_nothing,
     after_first_step,
     as_condition,
     backwards,
@@ -203,10 +204,12 @@ class _Compiler:
         cheapest, *others = sorted(conditions, key=self._costs.of_meeting)
         if others:
             return self._filter(Where(source, cheapest), others)
-        if self._costs.of_meeting(cheapest) < cost:
+        implied = adds_nothing(source, conditions)
+        if implied or self._costs.of_meeting(cheapest) < cost:
             match cheapest:
                 case Reaches(path, target) if target is not None:
-                    return self._filter(follow(target, backwards(path)), [Reaches((), source)])
+                    reached = follow(target, backwards(path))
+                    return self.rows(reached) if implied else self._filter(reached, [Reaches((), source)])
                 case AnyOf(choices):
                     tables = [self.rows(Where(source, choice)) for choice in choices]
                     return self._table("n", " UNION ".join(f"SELECT n FROM {table}" for table in tables))

@@ -23,7 +23,7 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import after_first_step, as_condition, edges_of, path_of
+from kbqa.store.plan_parts import adds_nothing, after_first_step, as_condition, edges_of, path_of, unfiltered
 from kbqa.store.protocol import Fact
 from kbqa.terms import Node
 
@@ -73,8 +73,11 @@ class _Tracer:
         match of:
             case Named():
                 return {}
-            case Where(source, condition):
-                return _joined([self.in_set(source, nodes), self._meeting(condition, nodes)])
+            case Where():
+                source, conditions = unfiltered(of)
+                # Any fact along the step would show membership, and most have no bearing on the question.
+                membership = {} if adds_nothing(source, conditions) else self.in_set(source, nodes)
+                return _joined([membership, *(self._meeting(condition, nodes) for condition in conditions)])
             case Ranked(source, measure):
                 return _joined([self.in_set(source, nodes), self.measured(measure, nodes)])
             case _:
