@@ -5,9 +5,20 @@ follows could otherwise be taken as part of it.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from kbqa.answer.english_grammar import Form, Wording, is_plural, ordinal, plural, with_article, wording
+from kbqa.answer.english_grammar import (
+    Form,
+    Phrase,
+    Wording,
+    belonging_to,
+    is_plural,
+    ordinal,
+    plural,
+    to_be,
+    with_article,
+    wording,
+)
 from kbqa.answer.english_values import numeral, period
 from kbqa.plan import (
     AnyOf,
@@ -28,7 +39,8 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import as_condition, backwards, unfiltered
+from kbqa.relation.wording import relation_words
+from kbqa.store.plan_parts import Within, adds_nothing, as_condition, backwards, choices_of, unfiltered
 from kbqa.terms import Node
 
 
@@ -49,6 +61,9 @@ _COUNT_WORDS = _NUMBER_WORDS | {"=": "exactly", "<": "fewer than"}
 _PERIOD_WORDS = {"=": "{}", "!=": "not {}", "<": "before", "<=": "{} or before", ">": "after", ">=": "{} or after"}
 # By whether the ranking is descending.
 _EXTREMES = {"number": ("lowest", "highest"), "date": ("earliest", "latest"), "count": ("lowest", "highest")}
+_BEYOND = {"max": ">", "min": "<"}
+# In these hierarchies one thing is under another, and not in it.
+_RANKING_WORDS = ("broader", "narrower", "sub")
 
 
 def in_english(plan: Plan, words: Words) -> str:
@@ -56,19 +71,20 @@ def in_english(plan: Plan, words: Words) -> str:
     return _Reader(words).plan(plan)
 
 
-class _Phrase(NamedTuple):
-    """A noun phrase. It is `open` if it ends in a clause, which more words would seem to continue."""
+def as_question(name: str, relation: str) -> str:
+    """The question that asks for a relation of a named thing, such as `what is Alien based on?`."""
+    words = wording(relation)
+    if words.role:
+        return f"what {to_be(is_plural(words.role))} the {belonging_to(words.role, Phrase(name, is_name=True))}?"
+    if words.form is Form.COMPLEMENT:
+        verb, _, rest = words.predicate().partition(" ")
+        return f"what {verb} {name} {rest}?"
+    if words.form is Form.VERB:
+        return f"what does {name} {words.predicate(many=True)}?"
+    return f"{name} {words.text} {f'which {words.takes}' if words.takes else 'what'}?"
 
-    text: str
-    plural: bool = False
-    open: bool = False
 
-    @property
-    def closed(self) -> str:
-        return f"({self.text})" if self.open else self.text
-
-
-_SOMETHING = _Phrase("something")
+_SOMETHING = Phrase("something")
 
 
 class _Reader:
@@ -82,45 +98,70 @@ class _Reader:
         if plan.output == "list":
             return nodes.text
         if plan.output == "count":
-            return f"the number of {nodes.text.removeprefix('the ') if nodes.plural else 'things among ' + nodes.text}"
+            return f"the number of {_bare(nodes)}"
         function = "total" if plan.output == "sum" else "average"
         return self._statistic(function, Measure(plan.path, "number"), nodes).text
 
     def _claim(self, nodes: NodeSet) -> str:
         source, conditions = unfiltered(nodes)
-        if isinstance(source, Named) and len(source.nodes) == 1 and conditions:
-            name = self._words.node(source.nodes[0])
-            clauses = self._clauses(conditions, many=False).text
-            pronoun, _, rest = clauses.partition(" ")
-            if len(conditions) == 1 and not _has_choices(conditions[0]) and pronoun in ("that", "whose"):
-                return f"{name} {rest}" if pronoun == "that" else f"{name}'s {rest}"
-            return f"{name} is something {clauses}"
-        return f"there is anything among {self._set(nodes, many=True).text}"
+        if not (isinstance(source, Named) and len(source.nodes) == 1 and conditions):
+            return f"there are any {_bare(self._set(nodes, many=True))}"
+        name = self._words.node(source.nodes[0])
+        clauses = self._clauses([self._condition(condition, many=False) for condition in conditions])
+        pronoun, _, rest = clauses.text.partition(" ")
+        if clauses.compound or pronoun == "with":
+            return f"{name} is something {clauses.text}"
+        return {"that": f"{name} {rest}", "whose": f"{name}'s {rest}", "which": f"{rest} {name}"}[pronoun]
 
     # Sets.
 
-    def _set(self, nodes: NodeSet, many: bool = False) -> _Phrase:
+    def _set(self, nodes: NodeSet, many: bool = False) -> Phrase:
         match nodes:
             case Named(given):
-                return _Phrase(self._names(given, "and"), plural=len(given) > 1)
+                return Phrase(self._names(given, "and"), plural=len(given) > 1, is_name=True)
             case Members(classes):
-                return _Phrase(f"the {plural(self._class(classes))}", plural=True)
+                return Phrase(f"the {plural(self._class(classes))}", plural=True)
             case Ends(step):
-                return self._follow(_Phrase("anything"), (step._replace(repeated=False),), many=True)
+                if role := self._wording(step._replace(repeated=False)).role:
+                    return Phrase(f"the {plural(role)}", plural=True)
+                return self._described(self._noun(nodes), [as_condition(nodes)])
             case Follow(source, path, leave_out):
-                phrase = self._follow(self._target(source), path, many)
+                start = self._target(source) if isinstance(source, Named) else self._set(source)
+                phrase = self._follow(start, path, many)
                 if not leave_out:
                     return phrase
-                return _Phrase(f"{phrase.closed}, other than {self._names(leave_out, 'and')}", phrase.plural, True)
+                return Phrase(f"{phrase.text}, other than {self._names(leave_out, 'and')}", phrase.plural, True)
             case Where():
-                source, conditions = _class_first(nodes)
-                head = self._set(source, many=True)
-                clauses = self._clauses(conditions, many=True).text
-                if isinstance(source, Members):
-                    return _Phrase(f"{head.text} {clauses}", True, True)
-                return _Phrase(f"the things among {head.closed} {clauses}", True, True)
+                return self._where(nodes)
             case Ranked():
                 return self._ranked(nodes)
+
+    def _where(self, nodes: Where) -> Phrase:
+        source, conditions = _class_first(nodes)
+        if isinstance(source, Members) or adds_nothing(source, conditions):
+            return self._described(self._noun(source), conditions)
+        if isinstance(source, Ends | Follow) and (step := _last_step(source)) and not self._wording(step).role:
+            return self._described(self._noun(source), [as_condition(source), *conditions])
+        head = self._set(source, many=True)
+        match source:
+            case Ends() | Follow(Named(), (_,), ()):
+                return self._qualified(head.text, conditions)
+        return self._qualified(f"those among {head.text if head.is_name else f'({head.text})'}", conditions)
+
+    def _described(self, noun: str | None, conditions: Sequence[Condition]) -> Phrase:
+        return self._qualified(f"the {plural(noun or 'thing')}", conditions)
+
+    def _qualified(self, head: str, conditions: Sequence[Condition]) -> Phrase:
+        clauses = [self._condition(condition, many=True) for condition in conditions]
+        return Phrase(f"{head} {_after_noun(self._clauses(clauses))}", True, True)
+
+    def _noun(self, nodes: NodeSet) -> str | None:
+        """What each node of a set is."""
+        source = _class_first(nodes)[0]
+        if isinstance(source, Members):
+            return self._class(source.classes)
+        step = _last_step(source)
+        return step and self._kind(step)
 
     def _names(self, nodes: Sequence[Node], conjunction: str) -> str:
         *others, last = [self._words.node(node) for node in nodes] or ["nothing"]
@@ -132,194 +173,291 @@ class _Reader:
         return label.lower() if label.istitle() else label
 
     def _kind(self, step: Step) -> str | None:
+        words = self._wording(step)
+        if words.takes and not words.inverse:
+            return words.takes
         class_ = self._words.reached(step)
         return None if class_ is None else self._class([class_])
 
-    def _target(self, nodes: NodeSet | None) -> _Phrase:
+    def _target(self, nodes: NodeSet | None) -> Phrase:
         """Any one node of a set."""
-        if nodes is None:
-            return _SOMETHING
-        if isinstance(nodes, Named):
-            return _Phrase(self._names(nodes.nodes, "or"))
-        phrase = self._set(nodes)
-        return _Phrase(f"any of {phrase.text}", False, phrase.open) if phrase.plural else phrase
+        match nodes:
+            case None:
+                return _SOMETHING
+            case Named(given):
+                return Phrase(self._names(given, "or"), is_name=True)
+            case Members(classes) if not is_plural(kind := self._class(classes)):
+                return Phrase(with_article(kind))
+        return _any_of(self._set(nodes))
 
     def _wording(self, step: Step) -> Wording:
         words = wording(self._words.relation(step.edge.relation))
-        return words._replace(inverse=words.inverse != step.edge.inverse, repeated=step.repeated)
+        return words._replace(inverse=step.edge.inverse, repeated=step.repeated)
 
     def _owner(self, path: Path) -> str | None:
         """A path of nouns as a possessive, such as `director's `; None for any other path."""
-        steps = [self._wording(step) for step in path]
-        if all(words.is_attribute and not is_plural(words.text) for words in steps):
-            return "".join(f"{words.manner}{words.text}'s " for words in steps)
-        return None
+        roles = [self._wording(step).role for step in path]
+        return "".join(f"{role}'s " for role in roles) if all(role and not is_plural(role) for role in roles) else None
 
-    def _follow(self, start: _Phrase, path: Path, many: bool = False) -> _Phrase:
+    def _follow(self, start: Phrase, path: Path, many: bool = False) -> Phrase:
         for index, step in enumerate(path, start=1):
-            if index > 1 and start.plural:
-                start = _Phrase(f"any of {start.text}", False, start.open)
-            words = self._wording(step)
-            if words.is_attribute:
-                several = (many and index == len(path)) or is_plural(words.text)
-                noun = words.manner + (plural(words.text) if several else words.text)
-                start = _Phrase(f"the {noun} of {start.text}", several, start.open)
+            several = start.plural or (many and index == len(path))
+            if role := self._wording(step).role:
+                noun = plural(role) if several else role
+                start = Phrase(f"the {belonging_to(noun, start)}", is_plural(noun), start.open)
+                continue
+            kind, clause = self._kind(step), self._clause(self._wording(step).reversed(), _any_of(start), many=True)
+            if not kind and not several and clause.text.startswith("which "):
+                start = Phrase(f"what {clause.text.removeprefix('which ')}", open=True)
             else:
-                start = _Phrase(
-                    f"the {plural(self._kind(step) or 'thing')} {self._clause(step.reversed(), start, many=True)}",
-                    True,
-                    True,
-                )
+                start = Phrase(f"the {plural(kind or 'thing')} {_after_noun(clause)}", True, True)
         return start
 
-    def _ranked(self, nodes: Ranked) -> _Phrase:
-        extreme = _EXTREMES[nodes.measure.scale][nodes.descending]
+    def _ranked(self, nodes: Ranked) -> Phrase:
+        source, several = nodes.source, nodes.take != 1
+        noun = isinstance(source, Ends) and self._wording(source.step).role
+        whole = bool(noun) or isinstance(source, Members)
+        noun = noun or self._noun(source) or "one"
+        head = (plural(noun) if nodes.skip else f"{nodes.take} {plural(noun)}") if several else noun
+        clause = self._leading(nodes)
+        if isinstance(source, Named) and not several and clause.text.startswith("that "):
+            names = self._names(source.nodes, "and")
+            return Phrase(f"whichever of {names} {clause.text.removeprefix('that ')}", open=True)
+        leading = clause._replace(text=_after_noun(clause))
+        if whole:
+            return Phrase(f"the {head} {leading.text}", several, True)
+        among = self._set(source, many=True).text
+        if (rest := among.removeprefix(f"the {plural(noun)} ")) != among and not rest.startswith("of "):
+            among = f"those {rest}"
+        return Phrase(f"the {head} {leading.closed} among {among}", several, True)
+
+    def _leading(self, nodes: Ranked) -> Phrase:
+        """The clause for the places that a ranking takes."""
+        place, several = "", nodes.take != 1
         if nodes.skip:
-            last = f" to {ordinal(nodes.skip + nodes.take)}" if nodes.take > 1 else ""
-            extreme = f"{ordinal(nodes.skip + 1)}{last} {extreme}"
-        several = nodes.take != 1
-        source = _class_first(nodes.source)[0]
-        head = self._class(source.classes) if isinstance(source, Members) else None
-        head = head or (self._kind(source.path[-1]) if isinstance(source, Follow) and source.path else None) or "one"
-        if several:
-            head = plural(head) if nodes.skip else f"{nodes.take} {plural(head)}"
-        measure = self._measure(nodes.measure)
-        text = f"the {head} with the {extreme} {measure.text}"
-        if not isinstance(nodes.source, Members):
-            text = f"the {head} with the {extreme} {measure.closed} among {self._set(nodes.source, many=True).text}"
-        return _Phrase(text, several, True)
+            place = ordinal(nodes.skip + 1) + f" to {ordinal(nodes.skip + nodes.take)}" * several + " "
+        if counted := self._counted(nodes.measure, f"the {place}{'most' if nodes.descending else 'fewest'}", several):
+            return counted
+        measure, extreme = self._measure(nodes.measure), _EXTREMES[nodes.measure.scale][nodes.descending]
+        return _having(f"the {place}{extreme} {measure.text}", several)._replace(open=measure.open)
 
     # Measures.
 
-    def _measure(self, measure: Measure) -> _Phrase:
+    def _counted(self, measure: Measure, quantity: str, many: bool) -> Phrase | None:
+        """The clause for a count along one step, such as `that flow through at least 3 cities`."""
+        if measure.scale != "count" or len(measure.path) != 1 or not isinstance(measure.among, Members | None):
+            return None
+        words = self._wording(measure.path[0])
+        role = None if measure.among else words.role
+        if words.form is Form.NOUN and words.role and not role:
+            return None
+        noun = role or (self._noun(measure.among) if measure.among else self._kind(measure.path[0])) or "thing"
+        counted = f"{quantity} {noun if quantity.endswith(' 1') else plural(noun)}"
+        return (
+            _having(counted, many) if role else self._clause(words, Phrase(counted, not quantity.endswith(" 1")), many)
+        )
+
+    def _measure(self, measure: Measure) -> Phrase:
         """A noun, with no article, for what is measured."""
         path, among = measure.path, measure.among
         owner, words = self._owner(path[:-1]), self._wording(path[-1]) if path else None
-        noun = owner + words.manner + words.text if owner is not None and words and words.is_attribute else None
+        noun = owner + words.role if owner is not None and words and words.role else None
         if measure.scale == "count":
             if noun and not owner:
-                counted = _Phrase(plural(noun))
+                counted = Phrase(plural(noun))
             elif path:
-                things = self._follow(_Phrase("it"), path, many=True)
+                things = self._follow(Phrase("it"), path, many=True)
                 counted = things._replace(text=things.text.removeprefix("the "))
             else:
-                counted = _Phrase("times it is")
+                counted = Phrase("times it is")
             if isinstance(among, Members) and counted.text.startswith("things "):
                 counted = counted._replace(text=plural(self._class(among.classes)) + counted.text[len("things") :])
             elif among:
-                counted = _Phrase(f"{counted.closed} among {self._set(among, many=True).text}", open=True)
+                counted = Phrase(f"{counted.closed} among {self._set(among, many=True).text}", open=True)
             return counted._replace(text=f"number of {counted.text}")
         kind = "date" if measure.scale == "date" else "value"
         if noun or not path:
-            return _Phrase(noun or kind)
+            return Phrase(noun or kind)
         if owner is not None and words and not words.inverse:
-            return _Phrase(f'{owner}{words.manner}"{words.text}" {kind}')
-        values = self._follow(_Phrase("it"), path)
-        if values.text.startswith("the things "):
-            return _Phrase(f"{kind} among {values.text}", open=True)
-        return _Phrase(values.text.removeprefix("the "), open=values.open)
+            return Phrase(f'{owner}{"direct or indirect " * words.repeated}"{words.text}" {kind}')
+        values = self._follow(Phrase("it"), path)
+        if values.text.startswith(("the things ", "what ")):
+            return Phrase(f"{kind} among {values.text}", open=True)
+        return Phrase(values.text.removeprefix("the "), open=values.open)
 
-    def _statistic(self, function: str, measure: Measure, nodes: _Phrase) -> _Phrase:
+    def _statistic(self, function: str, measure: Measure, nodes: Phrase) -> Phrase:
         noun = self._measure(measure)
         joint = "over" if noun.open or noun.text.endswith(" it") or measure.scale == "count" else "of"
-        return _Phrase(f"the {function} {noun.closed} {joint} {nodes.text}", open=nodes.open or joint == "over")
+        if function in noun.text.split():
+            function = "combined" if function == "total" else f"{function} of the"
+        return Phrase(f"the {function} {noun.closed} {joint} {nodes.text}", open=nodes.open or joint == "over")
 
-    def _bound(self, condition: Compare) -> _Phrase:
+    def _bound(self, condition: Compare) -> Phrase:
         """The comparator with its bound: `at least 3`, `in or after 1990`."""
         measure, bound, until = condition.measure, condition.bound, condition.until
         comparator = (_COUNT_WORDS if measure.scale == "count" else _NUMBER_WORDS)[condition.comparator]
         preposition = "on" if until is None else "in"
         if isinstance(bound, Statistic):
-            extremes = dict(zip(("min", "max"), _EXTREMES[measure.scale], strict=True))
-            value = self._statistic(extremes.get(bound.function, "average"), measure, self._set(bound.nodes, many=True))
+            nodes = self._set(bound.nodes, many=True)
+            # To exceed the highest of a thing's values is simply to exceed it.
+            if nodes.is_name and not nodes.plural and condition.comparator[0] == _BEYOND.get(bound.function):
+                value = Phrase(f"that of {nodes.text}")
+            else:
+                extremes = dict(zip(("min", "max"), _EXTREMES[measure.scale], strict=True))
+                value = self._statistic(extremes.get(bound.function, "average"), measure, nodes)
             if until is not None:
-                value = _Phrase(f"the range from {value.closed} up to {numeral(until)}")
+                value = Phrase(f"the range from {value.closed} up to {numeral(until)}")
         elif measure.scale == "date":
             preposition, text = period(int(bound), None if until is None else int(until))
-            value = _Phrase(text)
+            value = Phrase(text)
         elif until is None:
-            value = _Phrase(numeral(bound))
+            value = Phrase(numeral(bound))
         else:
-            value = _Phrase(f"the range from {numeral(bound)} up to but not including {numeral(until)}")
+            value = Phrase(f"the range from {numeral(bound)} up to but not including {numeral(until)}")
         if measure.scale == "date" or until is not None:
             comparator = _PERIOD_WORDS[condition.comparator].format(preposition)
         return value._replace(text=f"{comparator} {value.text}".lstrip())
 
     # Conditions.
 
-    def _clauses(self, conditions: Sequence[Condition], many: bool, conjunction: str = "and") -> _Phrase:
-        clauses = [self._condition(condition, many) for condition in conditions]
+    @staticmethod
+    def _clauses(clauses: Sequence[Phrase], conjunction: str = "and") -> Phrase:
         if len(clauses) < 2:
-            return clauses[0] if clauses else _Phrase("that cannot be")
-        texts = [
-            f"({clause.text})" if _has_choices(condition) else clause.closed
-            for condition, clause in zip(conditions, clauses, strict=True)
-        ]
-        return _Phrase(f" {conjunction} ".join(texts), open=True)
+            return clauses[0] if clauses else Phrase("that cannot be")
+        *others, last = clauses
+        texts = [*(clause.closed for clause in others), last.closed if last.compound else last.text]
+        return Phrase(f" {conjunction} ".join(texts), open=True, compound=True)
 
-    def _condition(self, condition: Condition, many: bool, negated: bool = False) -> _Phrase:
-        be = ("are" if many else "is") + " not" * negated
+    def _condition(self, condition: Condition | Within, many: bool, negated: bool = False) -> Phrase:
+        be = to_be(many) + " not" * negated
         match condition:
             case Not(inner):
                 return self._condition(inner, many, not negated)
-            case AnyOf(choices) if negated and choices:
-                return self._clauses([Not(choice) for choice in choices], many)
-            case AnyOf(choices):
-                return _Phrase("that may be anything") if negated else self._clauses(choices, many, "or")
+            case AnyOf(()) if negated:
+                return Phrase("that may be anything")
+            case AnyOf():
+                clauses = [self._condition(choice, many, negated) for choice in _names_together(choices_of(condition))]
+                return self._clauses(clauses, "and" if negated else "or")
+            case Within(path, onwards, target):
+                return self._reaching(path, self._with_parts(target, onwards), many, negated)
             case Reaches((), Members(classes)):
                 kind = self._class(classes)
-                return _Phrase(f"that {be} {plural(kind) if many else with_article(kind)}")
+                return Phrase(f"that {be} {plural(kind) if many else with_article(kind)}")
             case Reaches((), target):
                 phrase = self._target(target)
-                return _Phrase(f"that {be} {phrase.text}", open=phrase.open)
-            case Reaches(path, target) if target and (owner := self._owner(path[:-1])) and self._owner(path[-1:]):
-                phrase = self._target(target)
-                clause = self._clause(path[-1], phrase, many, negated).removeprefix("whose ")
-                return _Phrase(f"whose {owner}{clause}", open=phrase.open)
+                return Phrase(f"that {be} {phrase.text}", open=phrase.open)
             case Reaches(path, target):
-                phrase = self._follow(self._target(target), backwards(path[1:]))
-                if phrase.plural:
-                    phrase = _Phrase(f"any of {phrase.text}", False, phrase.open)
-                return _Phrase(self._clause(path[0], phrase, many, negated), open=phrase.open)
+                return self._reaching(path, self._target(target), many, negated)
             case Compare(measure):
-                noun, bound = self._measure(measure), self._bound(condition)
+                bound = self._bound(condition)
+                plain = not negated and condition.until is None and not isinstance(condition.bound, Statistic)
+                if plain and (counted := self._counted(measure, bound.text, many)):
+                    return counted
+                noun = self._measure(measure)
                 if negated and measure.scale != "count":
                     # Not the opposite comparison: this also holds where there is no value at all.
-                    return _Phrase(f"with no {noun.closed} that is {bound.text}", open=bound.open)
-                return _Phrase(f"whose {noun.closed} is{' not' * negated} {bound.text}", open=bound.open)
+                    return Phrase(f"with no {noun.closed} that is {bound.text}", open=bound.open)
+                return Phrase(f"whose {noun.closed} is{' not' * negated} {bound.text}", open=bound.open)
 
-    def _clause(self, step: Step, end: _Phrase, many: bool, negated: bool = False) -> str:
-        """A relative clause for the things from which `step` leads to `end`."""
-        words = self._wording(step)
-        other = "anything" if negated and end is _SOMETHING else end.text
-        if words.form is Form.NOUN and words.inverse:
-            be = ("are" if many else "is") + " not" * negated
-            return f"that {be} the {words.manner}{words.text} of {other}"
-        if words.form is Form.NOUN:
-            noun = words.manner + words.text
+    def _with_parts(self, nodes: NodeSet, onwards: Step) -> Phrase:
+        """`Germany or a place in it`, where `onwards` leads from the place to Germany."""
+        target, kind = self._target(nodes), self._kind(onwards.reversed())
+        whole = "it" if isinstance(nodes, Named) and len(nodes.nodes) == 1 else "one of them"
+        label = self._words.relation(onwards.edge.relation)
+        if relation_words("", [label]).parts_lie_backwards is (not onwards.edge.inverse):
+            tie = f"{'under' if any(word in label for word in _RANKING_WORDS) else 'in'} {whole}"
+        else:
+            tie = self._clause(self._wording(onwards), Phrase(whole), many=False).text
+        return Phrase(f"{target.closed} or {with_article(kind) if kind else 'anything'} {tie}")
+
+    def _reaching(self, path: Path, target: Phrase, many: bool, negated: bool) -> Phrase:
+        last = self._wording(path[-1])
+        if target is not _SOMETHING and (owner := self._owner(path[:-1])) and last.form is Form.NOUN and last.role:
+            clause = self._clause(last, target, many, negated)
+            return clause._replace(text=f"whose {owner}{clause.text.removeprefix('whose ')}")
+        end = _any_of(self._follow(target, backwards(path[1:])))
+        return self._clause(self._wording(path[0]), end, many, negated)
+
+    @staticmethod
+    def _clause(words: Wording, end: Phrase, many: bool, negated: bool = False) -> Phrase:
+        """A relative clause for the things from which a step leads to `end`."""
+        other = Phrase("anything") if negated and end is _SOMETHING else end
+        short = None
+        if words.form is Form.NOUN and (role := words.role):
             if end is _SOMETHING:
-                return f"that {'have' if many else 'has'} {'no' if negated else 'some'} {noun}"
-            verb = ("do not include" if negated else "include") if is_plural(noun) else "is" + " not" * negated
-            return f"whose {noun} {verb} {other}"
-        if not words.inverse:
-            return f"that {words.predicate(many, negated)} {other}"
-        if end is _SOMETHING and negated:
-            return f"which nothing {words.predicate()}"
-        if negated and other.startswith("any of "):
-            return f"which none of {end._replace(text=other.removeprefix('any of ')).closed} {words.predicate()}"
-        return f"which {end.closed} {words.predicate(negated=negated)}"
+                return _having(f"no {role}" if negated else role if is_plural(role) else with_article(role), many)
+            verb = ("do not include" if negated else "include") if is_plural(role) else "is" + " not" * negated
+            text = f"whose {role} {verb} {other.text}"
+        elif words.form is Form.NOUN:
+            text = f"that {to_be(many)}{' not' * negated} the {belonging_to(words.reversed().role or '', other)}"
+        elif not words.inverse:
+            label = f"the {words.takes} " if words.takes and end.is_name else ""
+            text = f"that {words.predicate(many, negated)} {label}{other.text}"
+            if words.form is Form.COMPLEMENT and not words.roles[1] and not negated:
+                short = text.split(" ", 2)[2]
+        elif negated and end is _SOMETHING:
+            text = f"which nothing {words.predicate()}"
+        elif negated and end.text.startswith(("any of ", "a ", "an ")) and not end.is_name:
+            article, _, rest = end.text.partition(" ")
+            nothing = end._replace(text=f"{'none' if article == 'any' else 'no'} {rest}")
+            text = f"which {nothing.closed} {words.predicate()}"
+        else:
+            text = f"which {end.closed} {words.predicate(end.plural, negated)}"
+        if text.startswith("which "):
+            return Phrase(text, short=f"that {text.removeprefix('which ')}")
+        return Phrase(text, open=end.open, short=short)
+
+
+def _having(what: str, many: bool) -> Phrase:
+    return Phrase(f"that {'have' if many else 'has'} {what}", short=f"with {what}")
+
+
+def _after_noun(clause: Phrase) -> str:
+    return clause.short or clause.text
+
+
+def _any_of(nodes: Phrase) -> Phrase:
+    return Phrase(f"any of {nodes.text}", open=nodes.open) if nodes.plural else nodes
+
+
+def _bare(nodes: Phrase) -> str:
+    """A set's phrase without its article, to follow `the number of` or `any`."""
+    if nodes.plural and not nodes.is_name and nodes.text.startswith("the "):
+        return nodes.text.removeprefix("the ")
+    return f"things among {nodes.text.removeprefix('those among ')}"
+
+
+def _last_step(nodes: NodeSet) -> Step | None:
+    """The step that leads to a set, unless some nodes are then left out."""
+    match nodes:
+        case Ends(step) | Follow(_, (*_, step), ()):
+            return step
+    return None
 
 
 def _class_first(nodes: NodeSet) -> tuple[NodeSet, list[Condition]]:
     """As `unfiltered`, but a class among the conditions comes to the front, where it gives the phrase its noun."""
     source, conditions = unfiltered(nodes)
-    if isinstance(source, Follow) and not source.leave_out:
+    if isinstance(source, Ends | Follow) and _last_step(source):
         for condition in conditions:
             if isinstance(condition, Reaches) and not condition.path and isinstance(condition.target, Members):
                 others = [other for other in conditions if other is not condition]
-                return condition.target, [as_condition(source), *others]
+                return condition.target, others if adds_nothing(source, others) else [as_condition(source), *others]
     return source, conditions
 
 
-def _has_choices(condition: Condition) -> bool:
-    return _has_choices(condition.condition) if isinstance(condition, Not) else isinstance(condition, AnyOf)
+def _names_together(choices: list[Condition | Within]) -> list[Condition | Within]:
+    """Choices that differ only in a name become one: `whose director is A or B`."""
+    merged: list[Condition | Within] = []
+    for choice in choices:
+        match merged[-1:], choice:
+            case [Reaches(path, Named(these))], Reaches(same, Named(those)) if path == same:
+                merged[-1] = Reaches(path, Named(these + those))
+            case [Within(path, step, Named(these))], Within(same, onwards, Named(those)) if (path, step) == (
+                same,
+                onwards,
+            ):
+                merged[-1] = Within(path, step, Named(these + those))
+            case _:
+                merged.append(choice)
+    return merged
