@@ -362,6 +362,9 @@ def _allows(state: State, keyword: str) -> bool:
     assert state.sample
     if last == "or":
         return keyword in CONDITIONS
+    # A value that the question names is only a way to the things that have it.
+    if last == "name" and state.sample.kind != ENTITY:
+        return False
     start = moves[0].referent
     moved = start is None or any(move.op in ("follow", "rank") for move in moves)
     allowed = {

@@ -21,7 +21,7 @@ from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import BASE_ENCODER
 from kbqa.training.trainer import BATCH, Trainer
 
-STEPS = 10_000
+STEPS = 9_000
 
 
 def rebuild(

@@ -14,6 +14,7 @@ from typing import Any
 
 from kbqa.answer.grammar import Grammar, State
 from kbqa.answer.moves import CONDITIONS, Move, Referent, build_plan
+from kbqa.answer.samples import ENTITY
 from kbqa.answer.search import Search, Weighed
 from kbqa.answer.view import View
 from kbqa.model.options import ENDINGS
@@ -27,6 +28,7 @@ _HELD_OUT = 20
 _DECISIONS = 500
 _PLANS_RUN = 150
 _DERIVATIONS = 3
+_OFF_BY_ONE = {(">=", -1.0): ">", (">", 1.0): ">=", ("<=", 1.0): "<", ("<", -1.0): "<="}
 
 
 def unpack(archive: Path, work: Path) -> tuple[list[Path], list[Path]]:
@@ -46,15 +48,28 @@ def spider_lessons(view: View, folder: Path, rng: random.Random) -> Iterator[lis
         sentence = Sentence.of(row["question"])
         guide = _SqlGuide(view, sentence, row["sql"])
         search = Search(guide.grammar, guide, floor=-12, decisions=_DECISIONS)
-        lessons = []
+        lessons: list[Lesson] = []
+        kept: list[tuple[Move, ...]] = []
         for found in islice((found for found in search if guide.is_complete(found.state.moves)), _PLANS_RUN):
-            if plan_f1(view.kb, build_plan(found.state.moves), row["answers"]) == 1:
+            moves = found.state.moves
+            if (
+                not any(_pads(moves, other) for other in kept)
+                and plan_f1(view.kb, build_plan(moves), row["answers"]) == 1
+            ):
+                kept.append(moves)
                 lessons.append(lesson_from_choices(guide.grammar, [step.choice for step in found.choices], rng))
                 search.floor = max(search.floor, found.score - 1.1)
                 if len(lessons) == _DERIVATIONS:
                     break
         if lessons:
             yield lessons
+
+
+def _pads(longer: tuple[Move, ...], shorter: tuple[Move, ...]) -> bool:
+    """Whether a plan only adds idle moves to another. Going on from rows to their names is not idle."""
+    own, other = ([(move.op, move.edges, move.span) for move in moves] for moves in (longer, shorter))
+    lists_names = own[:-2] == other[:-1] and (own[-2][0], own[-1][0]) == ("follow", "list")
+    return not lists_names and all(move in own for move in other)
 
 
 class _SqlGuide:
@@ -69,6 +84,12 @@ class _SqlGuide:
         self._words = set(re.findall(r"\w+", sql))
         self._selected = set(re.findall(r"\w+", sql.partition(" from ")[0]))
         self._tested = set(re.findall(r"(\w+) (?:[<>=]+|between) (?:''|-?\d)", sql))
+        tests = re.findall(r"(\w+|count\([^)]*\)) ([<>=]+) (-?\d[\d.]*|''|\(select)", sql)
+        for column, low, high in re.findall(r"(\w+|count\([^)]*\)) between (\S+) and ([^ )]+)", sql):
+            tests += [(column, ">=", low), (column, "<=", high)]
+        self._tests = [
+            ("count" if "(" in column else column, op.replace("<>", "!="), bound) for column, op, bound in tests
+        ]
         self._ordered = set(re.findall(r"(?:order by |(?:min|max)\()(\w+)", sql)) - {"count"}
         self._numbers = len(re.findall(r"(?:[<>=]|between|and) -?\d", sql))
         self._ending = next((op for op in ("count", "sum", "avg") if sql.startswith(f"select {op}(")), "list")
@@ -80,6 +101,8 @@ class _SqlGuide:
 
     def _keywords(self, state: State) -> Iterator[str]:
         ops = [move.op for move in state.moves]
+        if state.awaits == "variant" and ops[-1] == "compare":
+            return iter(sorted(self._comparators(state.moves[-1])))
         said = {
             self._ending.replace("avg", "average"): True,
             "has": bool(self._texts),
@@ -92,14 +115,29 @@ class _SqlGuide:
             "limit": self._says(r" limit (?!1\b)"),
             "max": self._says(r"\bdesc\b|max\("),
             "min": not self._says(r"\bdesc\b|max\("),
-            "=": self._says(r" = (-?\d|'')"),
-            "!=": self._says("<>"),
-            ">": self._says(r" > |count\([^)]*\) >= "),
-            "<": self._says(r" < |count\([^)]*\) <= "),
-            ">=": self._says(r">=|between|count\([^)]*\) > "),
-            "<=": self._says(r"<=|between|count\([^)]*\) < "),
         }
         return (keyword for keyword in self.grammar.keywords(state) if said.get(keyword))
+
+    def _comparators(self, move: Move) -> set[str]:
+        """The ways in which the SQL compares this move's column with this move's bound."""
+        assert move.route
+        column = "count" if move.route.scale == "count" else "".join(self._columns(move)[-1:])
+        number = move.quantity.number if move.quantity else None
+        found = set()
+        for tested, op, bound in self._tests:
+            # A key may be tested under the name that it has in another table.
+            if tested != column and not (tested.endswith("id") and column.endswith("id")):
+                continue
+            if not bound[-1].isdigit():
+                found |= {op} if (bound == "(select") == (move.quantity is None) else set()
+            elif number == float(bound):
+                found.add(op)
+            elif column == "count" and number is not None:
+                # "More than one" is often written `>= 2`.
+                found |= (
+                    {_OFF_BY_ONE[op, number - float(bound)]} if (op, number - float(bound)) in _OFF_BY_ONE else set()
+                )
+        return found
 
     def weigh(self, state: State, carry: Any) -> Iterator[Weighed]:
         yield from (Weighed(keyword, 0 if keyword in ENDINGS else -0.05) for keyword in self._keywords(state))
@@ -129,11 +167,16 @@ class _SqlGuide:
         columns = self._columns(move)
         if not self._words.issuperset(columns):
             return False
-        if move.op in ("rank", "compare") and move.route:
-            if move.route.scale == "count":
-                return self._says(r"order by count\(" if move.op == "rank" else r"having count\(")
-            return bool(columns) and (move.op == "compare" or columns[-1] in self._ordered)
-        return move.op != "some" or not self._ranks
+        if move.route is None or move.op == "follow":
+            return True
+        # Only counting makes sense of a path that starts from a value.
+        if move.route.source.kind != ENTITY and move.op in ("rank", "compare") and move.route.scale != "count":
+            return False
+        if move.op == "compare":
+            return bool(self._comparators(move))
+        if move.op == "rank":
+            return self._says(r"order by count\(") if move.route.scale == "count" else columns[-1] in self._ordered
+        return move.op != "some" or (not self._ranks and (move.route.target.kind == ENTITY or self._says("null")))
 
     def is_complete(self, moves: tuple[Move, ...]) -> bool:
         ops = [move.op for move in moves]

@@ -161,6 +161,19 @@ def _best_within(draft: Draft) -> Asked:
     return request(draft, text, False), (*moves, LIST)
 
 
+def _by_age(draft: Draft) -> Asked:
+    """The oldest has the highest age but the earliest date, and dates are far the commoner."""
+    ages = [(kind, each) for kind in draft.things for each in kind.measures if "old" in each.words.more]
+    kind, measure = draft.pick(ages)
+    if draft.chance(0.3):
+        clause = quantities.against_entity(draft, kind, measure, draft.pick(list(measure.values)))
+        return _ask(draft, select(draft, kind, [clause]))
+    ranking = quantities.best_by_value(draft, measure, kind.members)
+    if not ranking.before:
+        raise UnsayableError
+    return _ask(draft, ranked(select(draft, kind, [], later=ranking.filters), ranking), 0.5)
+
+
 def _one_of_two(draft: Draft) -> Asked:
     """As in "which is older, Kest or Varn?" """
     kind = draft.pick(draft.things)
@@ -282,6 +295,7 @@ _MIX: list[tuple[float, Callable[[Draft], Asked]]] = [
     (1.2, partial(_superlative, further=0.2, top=True)),
     (2, _through_superlative),
     (3, _best_within),
+    (5, _by_age),
     (0.8, _one_of_two),
     (1.8, _most_common),
     (1.8, _values_by_count),
