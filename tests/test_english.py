@@ -57,6 +57,9 @@ BY_SCOTT = Reaches(path("director"), named("Ridley Scott"))
         ("directed by", "the director of X", "the things directed by X"),
         ("containedby", "what X is contained by", "the things contained by X"),
         ("in language", "the language of X", "the things whose language is X"),
+        ("broader", "the broader term of X", "the things whose broader term is X"),
+        ("domain includes", "the domain of X", "the things whose domain is X"),
+        ("located in the county", "the counties that X is located in", "the things located in the county X"),
         ("borders", "what X borders", "the things that border X"),
         ("starring", "what X stars", "the things that star X"),
         ("rating", "the rating of X", "the things whose rating is X"),
@@ -170,6 +173,11 @@ def test_brackets_show_what_a_clause_belongs_to():
     )
 
 
+def test_a_range_names_its_measure_once():
+    middling = Where(Where(CITIES, Compare(POPULATION, ">=", 5)), Compare(POPULATION, "<=", 9))
+    assert read(middling) == "the cities whose population is at least 5 and at most 9"
+
+
 def test_rankings():
     in_peru = Where(CITIES, Reaches(path("country"), named("Peru")))
     assert read(Ranked(in_peru, POPULATION, True)) == (
@@ -191,6 +199,9 @@ def test_rankings():
 
 
 def test_outputs():
+    assert read(Ranked(CITIES, Measure(path("^home", "child"), "count"), True)) == (
+        "the city with the highest number of children of the things that have it as their home"
+    )
     recent = Where(Where(FILMS, BY_SCOTT), Compare(YEAR, ">", date_key(1990), date_key(1991)))
     assert read(recent, "count") == "the number of films whose director is Ridley Scott and whose year is after 1990"
     assert read(Follow(named("X"), path("child")), "count") == "the number of children of X"

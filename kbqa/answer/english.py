@@ -84,7 +84,7 @@ def as_question(name: str, relation: str) -> str:
     return f"{name} {words.text} {f'which {words.takes}' if words.takes else 'what'}?"
 
 
-_SOMETHING = Phrase("something")
+_SOMETHING, _IT = Phrase("something"), Phrase("it")
 
 
 class _Reader:
@@ -107,7 +107,7 @@ class _Reader:
         if not (isinstance(source, Named) and len(source.nodes) == 1 and conditions):
             return f"there are any {_bare(self._set(nodes, many=True))}"
         name = self._words.node(source.nodes[0])
-        clauses = self._clauses([self._condition(condition, many=False) for condition in conditions])
+        clauses = self._all_of(conditions, many=False)
         pronoun, _, rest = clauses.text.partition(" ")
         if clauses.compound or pronoun == "with":
             return f"{name} is something {clauses.text}"
@@ -152,8 +152,7 @@ class _Reader:
         return self._qualified(f"the {plural(noun or 'thing')}", conditions)
 
     def _qualified(self, head: str, conditions: Sequence[Condition]) -> Phrase:
-        clauses = [self._condition(condition, many=True) for condition in conditions]
-        return Phrase(f"{head} {_after_noun(self._clauses(clauses))}", True, True)
+        return Phrase(f"{head} {_after_noun(self._all_of(conditions, many=True))}", True, True)
 
     def _noun(self, nodes: NodeSet) -> str | None:
         """What each node of a set is."""
@@ -266,7 +265,7 @@ class _Reader:
             if noun and not owner:
                 counted = Phrase(plural(noun))
             elif path:
-                things = self._follow(Phrase("it"), path, many=True)
+                things = self._follow(_IT, path, many=True)
                 counted = things._replace(text=things.text.removeprefix("the "))
             else:
                 counted = Phrase("times it is")
@@ -280,7 +279,7 @@ class _Reader:
             return Phrase(noun or kind)
         if owner is not None and words and not words.inverse:
             return Phrase(f'{owner}{"direct or indirect " * words.repeated}"{words.text}" {kind}')
-        values = self._follow(Phrase("it"), path)
+        values = self._follow(_IT, path)
         if values.text.startswith(("the things ", "what ")):
             return Phrase(f"{kind} among {values.text}", open=True)
         return Phrase(values.text.removeprefix("the "), open=values.open)
@@ -319,6 +318,20 @@ class _Reader:
         return value._replace(text=f"{comparator} {value.text}".lstrip())
 
     # Conditions.
+
+    def _all_of(self, conditions: Sequence[Condition], many: bool) -> Phrase:
+        clauses: list[Phrase] = []
+        for before, condition in zip([None, *conditions], conditions, strict=False):
+            match before, condition:
+                # A range names its measure once.
+                case Compare(measure), Compare(same) as upper if (
+                    measure == same and measure.scale != "count" and not clauses[-1].open
+                ):
+                    bound = self._bound(upper)
+                    clauses[-1] = Phrase(f"{clauses[-1].text} and {bound.text}", open=bound.open)
+                case _:
+                    clauses.append(self._condition(condition, many))
+        return self._clauses(clauses)
 
     @staticmethod
     def _clauses(clauses: Sequence[Phrase], conjunction: str = "and") -> Phrase:
@@ -384,6 +397,8 @@ class _Reader:
         other = Phrase("anything") if negated and end is _SOMETHING else end
         short = None
         if words.form is Form.NOUN and (role := words.role):
+            if end is _IT and not negated and not is_plural(role):
+                return _having(f"it as {'their' if many else 'its'} {role}", many)._replace(short=None)
             if end is _SOMETHING:
                 return _having(f"no {role}" if negated else role if is_plural(role) else with_article(role), many)
             verb = ("do not include" if negated else "include") if is_plural(role) else "is" + " not" * negated

@@ -15,10 +15,12 @@ _VERB = re.compile(
     "|produce|publish|write|direct|cite|depict|replace|require|serve|support|treat|influence|operate|make|sell|hold"
     "|provide|implement|extend|mention|supervise|lead|adjoin|touch|take|offer|succeed|consist)e?s"
 )
-_PAST = re.compile(r"\w{2,}[^e ]ed|born|died|wrote|won|made|built|held|known|written|led|sold|taught")
+_PAST = re.compile(r"\w{2,}[^e ]ed|born|died|wrote|won|made|built|held|known|written|led|sold|taught|used")
 # Before a preposition, any other past form is read as a passive ("located in").
 _ACTIVE = ("died", "acted", "starred", "played", "worked", "lived", "appeared", "participated", "studied")
 _RUN_TOGETHER = re.compile(r"^(\w{3,}ed)(by|in|at|to|from|with)$")
+# The standard vocabularies' names that are not phrases as they stand.
+_REWORDED = {"is a": "type", "broader": "broader term", "narrower": "narrower term", "related": "related to"}
 # Most words in -ing are nouns ("rating").
 _PARTICIPLES = {"starring": "stars", "featuring": "features", "bordering": "borders"}
 # After a noun, these say what the subject did with it ("award received"); others do not ("date founded").
@@ -108,12 +110,15 @@ class Wording(NamedTuple):
 def wording(text: str) -> Wording:
     if text in _PARTICIPLES:
         return Wording(_PARTICIPLES[text], Form.VERB)
-    text = "type" if text == "is a" else _RUN_TOGETHER.sub(r"\1 \2", text)
+    text = _REWORDED.get(text) or _RUN_TOGETHER.sub(r"\1 \2", text).removesuffix(" includes")
     first, _, rest = text.partition(" ")
     if rest and (first in ("has", "have") or (first == "in" and not _ENDS_IN_PREPOSITION.search(rest))):
         return _noun(rest)
     if first in ("is", "was", "are") and rest:
         return _complement(rest)
+    front, _, kind = text.partition(" the ")
+    if kind and (_VERB.fullmatch(first) or _PAST.fullmatch(first)) and not _ENDS_IN_PREPOSITION.search(kind):
+        return wording(front)._replace(takes=kind)
     if _VERB.fullmatch(first):
         return Wording(text, Form.VERB)
     if rest and _ENDS_IN_PREPOSITION.search(first):
