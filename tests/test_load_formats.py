@@ -156,6 +156,7 @@ def test_missing_and_empty_files(kb):
     with pytest.raises(InputError, match="no such file"):
         load(kb.folder / "absent.nt", kb.path)
     assert kb.load("data.nt", "").notes == ("data.nt: it holds no triples.",)
+    assert "needs an @context" in kb.load("data.json", '[{"name": "Ann"}]').notes[-1]
     assert kb.load("data.bin", LINE, format="N-Triples").total == 1
 
 

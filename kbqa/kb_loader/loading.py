@@ -69,6 +69,8 @@ def load(
                 progress("reading", done + source.position(), size)
             if not rows[source]:
                 source.note(f"it holds no {'names' if source in name_files else 'triples'}.")
+                if ".json" in source.path.suffixes:
+                    source.note("JSON is read as JSON-LD, which needs an @context. Other JSON gives nothing.")
             done += source.size
         writer.finish(written_hints)
 
