@@ -5,6 +5,8 @@ Loading, the model and evaluation are imported where they are first used, so tha
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -61,7 +63,7 @@ class KB:
     """An open knowledge base, from `kbqa.open`, `kbqa.load` or `kbqa.demo_kb`. Threads may share it."""
 
     def __init__(self, path: StrPath, model: StrPath | None = None, *, read_only: bool = False) -> None:
-        self.path = Path(path).absolute()
+        self.path = _kb_path(path).absolute()
         self.last_load: LoadReport | None = None
         self._read_only = read_only
         self._lock = Lock()
@@ -85,8 +87,11 @@ class KB:
         alternative. Raises `InputError` for an empty or overlong question.
         """
         _check_options(limit, linking, choice)
+        if not isinstance(question, str):
+            raise InputError(f"the question must be a string, not {type(question).__name__}")
         if _without_surrogates(question) != question:
             raise InputError("the question is not valid UTF-8")
+        entity = entity and entity.removeprefix("<").removesuffix(">")
         return self._ready().ask(question, limit=limit, linking=linking, entity=entity, choice=choice)
 
     def ask_many(
@@ -107,8 +112,7 @@ class KB:
 
     def info(self) -> Info:
         """The KB's size, its commonest relations and some questions that it can answer."""
-        store, answerer = self._open_store(), self._ready()
-        store.revision()  # Notices a load by another process.
+        store, answerer = self._current_store(), self._ready()
         relations = store.relations()
         iris = {node: info.term.value for node, info in store.info(relations).items()}
         # Names and schema outnumber the rest in most KBs, and say nothing of what this one is about.
@@ -130,7 +134,7 @@ class KB:
         """A hints file for this KB, as TOML to edit and pass to `load`."""
         from kbqa.kb_loader import draft_hints
 
-        return draft_hints(self._open_store())
+        return draft_hints(self._current_store())
 
     def load(
         self,
@@ -150,7 +154,7 @@ class KB:
             raise StoreError("this knowledge base is read-only; make your own with kbqa.load(files, kb=...)")
         self.last_load = load(files, self.path, names=names, format=format, base=base, hints=hints, progress=progress)
         with self._lock:
-            self._open_store().revision()
+            self._current_store()
             self._answerer = None
         return self.last_load
 
@@ -175,7 +179,7 @@ class KB:
         from kbqa.evaluation.summary import summarise
 
         _check_options(None, linking)
-        store, answerer = self._open_store(), self._ready()
+        store, answerer = self._current_store(), self._ready()
         golds = _read_golds(benchmark, mentions)
         if (covered or gold_subjects) and not any(gold.subject and gold.relations for gold in golds):
             raise InputError(f"{benchmark} gives no gold subjects and relations, which this evaluation needs")
@@ -207,6 +211,12 @@ class KB:
             raise StoreError(f"the knowledge base {self.path} is closed")
         return store
 
+    def _current_store(self) -> SqlStore:
+        """The store, once it has noticed any load by another process."""
+        store = self._open_store()
+        store.revision()
+        return store
+
     def _ready(self) -> Answerer:
         with self._lock:
             if self._answerer is None:
@@ -219,7 +229,7 @@ class KB:
         try:
             return self.ask(question, limit=limit, linking=linking)
         except InputError as error:
-            return Answer(question=_without_surrogates(question), reason=Reason("invalid_question", str(error)))
+            return Answer(question=_without_surrogates(str(question)), reason=Reason("invalid_question", str(error)))
 
 
 def open(kb: StrPath, model: StrPath | None = None) -> KB:
@@ -241,7 +251,9 @@ def load(
     """Add files to a KB, creating it if need be, and open it. Its `last_load` says what was added."""
     from kbqa.kb_loader import load
 
-    report = load(files, kb, names=names, format=format, base=base, hints=hints, progress=progress)
+    if model is not None:
+        _open_model(model)  # A call that fails must leave the KB as it was.
+    report = load(files, _kb_path(kb), names=names, format=format, base=base, hints=hints, progress=progress)
     opened = KB(kb, model)
     opened.last_load = report
     return opened
@@ -293,7 +305,16 @@ def evaluate_predictions(
     return summarise(Path(benchmark), judge_predictions(Path(predictions), golds))
 
 
+def _kb_path(kb: StrPath) -> Path:
+    # One slash, as that is all that a `Path` keeps. The rest is not shown, since it may hold a password.
+    if address := re.match(r"(postgres(ql)?|https?):/", Path(kb).as_posix()):
+        raise InputError(f"a knowledge base must be a file, not a {address[1]}:// address")
+    return Path(kb)
+
+
 def _open_model(folder: StrPath | None) -> Model:
+    # ONNX Runtime otherwise stores a device id and reports its use over the network. It reads this when imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from kbqa.model.runtime import Model
 
     return Model(None if folder is None else Path(folder))

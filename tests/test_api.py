@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,13 @@ def test_every_public_name_resolves():
 def test_importing_the_package_imports_nothing_else():
     code = "import sys, kbqa; print([name for name in sys.modules if name.startswith('kbqa.')])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_answering_leaves_nothing_but_the_demo_in_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    subprocess.run([sys.executable, "-c", "import kbqa; kbqa.demo_kb().ask('who wrote Dune?')"], check=True)
+    assert {path.name for path in tmp_path.iterdir()} <= {"kbqa"}
 
 
 def test_load_reports_what_it_added(films, tmp_path):
@@ -65,6 +73,20 @@ def test_bad_options(demo, options):
 def test_a_missing_model_fails_at_once(films, tmp_path):
     with pytest.raises(kbqa.ModelError):
         kbqa.open(films.path, model=tmp_path / "absent")
+    with pytest.raises(kbqa.ModelError):
+        kbqa.load(tmp_path / "films.txt", tmp_path / "new.db", model=tmp_path / "absent")
+    assert not (tmp_path / "new.db").exists()
+
+
+@pytest.mark.parametrize("put", [shutil.move, shutil.copyfile])
+def test_another_file_at_the_path_is_read_afresh(films, tmp_path, put):
+    assert labels(films.ask("who directed Alien?")) == ["Ridley Scott"]
+    (tmp_path / "books.txt").write_text("Emma|author|Jane Austen\nDune|author|Frank Herbert\n")
+    kbqa.load(tmp_path / "books.txt", tmp_path / "books.db").close()
+    put(tmp_path / "books.db", films.path)
+    assert "Dune -> Frank Herbert" in films.draft_hints()
+    answer = films.ask("who is the author of Dune?")
+    assert (labels(answer), answer.relation.label) == (["Frank Herbert"], "author")
 
 
 def test_answers_follow_a_load_and_nothing_is_printed(films, tmp_path, capfd):
@@ -82,10 +104,11 @@ def test_info(films):
 
 
 def test_ask_many_declines_what_cannot_be_asked(demo):
-    answers = demo.ask_many(["", "who wrote Hamlet?", "x" * 2001, "caf\udce9"])
+    answers = demo.ask_many(["", "who wrote Hamlet?", "x" * 2001, "caf\udce9", float("nan")])
     assert [answer.reason and answer.reason.code for answer in answers] == [
         "invalid_question",
         None,
+        "invalid_question",
         "invalid_question",
         "invalid_question",
     ]

@@ -27,17 +27,18 @@ class Connections:
         self._idle: list[sqlite3.Connection] = []
         self._file = self._identify()
 
-    def _identify(self) -> tuple[int, int]:
+    def _identify(self) -> tuple[int, int, int]:
         try:
             status = self.path.stat()
         except FileNotFoundError:
             raise StoreError(f"There is no knowledge base at {self.path}. `kbqa load` creates one.") from None
         except (OSError, ValueError) as error:
             raise StoreError(f"Cannot open {self.path}: {error}") from None
-        return status.st_dev, status.st_ino
+        # A file that is copied over the KB keeps the inode.
+        return status.st_dev, status.st_ino, status.st_mtime_ns
 
     def follow_replacement(self) -> bool:
-        """Whether another file has taken the path since the last call. If so, it is the one read from now on."""
+        """Whether the file was replaced or written since the last call. If so, it is opened anew from now on."""
         file = self._identify()
         if file == self._file:
             return False

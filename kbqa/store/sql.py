@@ -141,7 +141,10 @@ class SqlStore:
     def revision(self) -> int:
         replaced = self._connections.follow_replacement()
         if replaced or self._rows("SELECT value FROM meta WHERE key = 'revision'") != [(self._summary.stamp,)]:
-            self._summary = _Summary(self._connections)
+            summary = _Summary(self._connections)
+            # Another file at the same path counts its own revisions, and must not pass for the one before.
+            summary.revision = max(summary.revision, self._summary.revision + 1)
+            self._summary = summary
         return self._summary.revision
 
     def triples(self) -> int:
