@@ -1,10 +1,9 @@
 """The demo KB's database file, built from the packaged Turtle on first use."""
 
 import atexit
-import shutil
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
+from zlib import crc32
 
 from platformdirs import user_cache_path
 
@@ -16,8 +15,8 @@ SOURCES = sorted(Path(__file__).with_name("demo").glob("*.ttl"))
 
 def demo_file(*, rebuild: bool = False) -> Path:
     """The built file: in the user's cache, or in a temporary folder where the cache cannot be written."""
-    digest = sha256(b"".join(source.read_bytes() for source in SOURCES)).hexdigest()
-    name = f"demo-{FORMAT_VERSION}-{digest[:16]}.db"
+    checksum = crc32(b"".join(source.read_bytes() for source in SOURCES))
+    name = f"demo-{FORMAT_VERSION}-{checksum:08x}.db"
     try:
         return _built(user_cache_path("kbqa") / name, rebuild)
     except (OSError, StoreError):
@@ -41,8 +40,9 @@ def _built(path: Path, rebuild: bool) -> Path:
 
 @cache
 def _temporary_folder() -> Path:
+    from shutil import rmtree
     from tempfile import mkdtemp
 
     folder = mkdtemp(prefix="kbqa-")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    atexit.register(rmtree, folder, ignore_errors=True)
     return Path(folder)

@@ -10,7 +10,7 @@ import click
 import pytest
 
 import kbqa
-from kbqa.answer.results import Answer, Candidate, Mention, Reading, Reason, Value
+from kbqa.answer.results import Answer, Candidate, Fact, Mention, Reading, Reason, Value
 from kbqa.cli import commands, main
 
 MANUAL = Path(__file__).parents[1] / "docs" / "cli.md"
@@ -71,6 +71,10 @@ def test_the_manual_has_every_command_and_option(name):
         (["load", "films.txt", "--format", "parquet"], "parquet"),
         (["eval", "gold.csv", "--report", "absent/report.html"], "absent does not exist"),
         (["eval", "gold.csv", "--output", "gold.csv"], "would be overwritten"),
+        (["eval", "gold.csv", "--report", "kbqa.db"], "would be overwritten"),
+        (["eval", "gold.csv", "--report", "out", "--output", "./out"], "name the same file"),
+        (["info", "--kb", "postgresql://ann:secret@db/films"], "must be a file, not a postgresql:// address"),
+        (["load", "films.txt", "--kb", "https://example.invalid/sparql"], "must be a file, not a https:// address"),
         (["eval", "gold.csv", "--pools", "films.txt", "--covered"], "--covered cannot be used with --pools"),
         (["train", ".", "gold.csv", "--out", "model"], "either one file of examples"),
         (["train", "gold.csv", "--out", "model", "--steps", "5"], "--steps cannot be used"),
@@ -183,13 +187,31 @@ def test_ask_explain(run):
     assert "SELECT" in out
 
 
+def test_only_a_single_question_is_told_to_choose(run, replying):
+    replying(Answer(question="q", reason=Reason("no_fact", "None."), alternatives=(Reading(reading="the ships"),)))
+    Path("q.txt").write_text("q\n")
+    assert run("ask", "q").out == "No answer: None.\nNearest readings (--choose N answers with one):\n  1. the ships\n"
+    assert run("ask", "--file", "q.txt").out == "> q\nNo answer: None.\nNearest readings:\n  1. the ships\n\n"
+
+
+def test_a_description_lists_its_facts_once(run, replying):
+    ann = Value("http://example.org/ann", "Ann")
+    fact = Fact(ann, Value("http://example.org/age", "age"), Value("30", "30"))
+    replying(Answer(question="", answers=(ann,), total=1, reading="Ann", facts=(fact,), description="A painter"))
+    result = run("ask", "who is Ann?")
+    assert result.out == "Ann: A painter\n  Ann | age | 30\n"
+    assert result.err.endswith("Read as: a description of Ann\n")
+    assert run("ask", "who is Ann?", "--explain").out.count("Ann | age | 30") == 1
+
+
 def test_a_cut_list_shows_its_total(run):
     lines = run("ask", "what did Jane Austen write?", "--limit", "2").out.splitlines()
     assert lines[2:] == ["... 2 of 6 answers (--limit N shows more)"]
 
 
-def test_ask_pins_an_entity(run):
-    assert run("ask", "what is the population of Paris?", "--entity", DEMO + "Paris_Texas").out == "24500\n"
+@pytest.mark.parametrize("entity", [f"{DEMO}Paris_Texas", f"<{DEMO}Paris_Texas>"])
+def test_ask_pins_an_entity(run, entity):
+    assert run("ask", "what is the population of Paris?", "--entity", entity).out == "24500\n"
 
 
 def test_exact_linking_refuses_a_typo(run):

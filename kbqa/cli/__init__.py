@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `kbqa ask` starts quickly.
 """
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -21,6 +23,7 @@ from kbqa.errors import KbqaError
 
 # What a shell reports for a program ended by SIGINT or SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class _Commands(click.Group):
@@ -40,16 +43,24 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="kbqa")
-def commands() -> None:
+@click.pass_context
+def commands(context: click.Context) -> None:
     """Ask a knowledge base in English.
 
     \b
     kbqa ask "where was the director of Alien born?"
     """
+    if context.invoked_subcommand != "train":
+        # Answering multiplies small matrices, and numpy's threads take longer to start than a question does.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command, and exit with 2 on any error."""
+    if arguments is None:
+        # Imports leave no garbage, and what is left at the end goes with the process: collecting it only takes time.
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if isinstance(sys.stdin, io.TextIOWrapper):

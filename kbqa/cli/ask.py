@@ -69,7 +69,7 @@ def ask(
     with open_kb(kb, model) as opened:
         if words:
             answer = opened.ask(" ".join(words), limit=limit, linking=linking, entity=entity, choice=choose or 0)
-            _print(answer, as_json, explain)
+            _print(answer, as_json, explain, can_choose=True)
             if answer.reason:
                 click.get_current_context().exit(1)
         else:
@@ -78,16 +78,16 @@ def ask(
                 _print(answer, as_json, explain, headed=file is not None)
 
 
-def _print(answer: Answer, as_json: bool, explain: bool, *, headed: bool = False) -> None:
+def _print(answer: Answer, as_json: bool, explain: bool, *, headed: bool = False, can_choose: bool = False) -> None:
     if as_json:
         print_json(answer.to_dict())
         return
-    lines = reply(answer) + (explanation(answer) if explain else [])
+    lines = reply(answer, can_choose) + (explanation(answer) if explain else [])
     if headed:
         print_lines(f"> {answer.question}", *lines, "")
         return
     print_lines(*lines)
-    if not explain and (notes := remarks(answer)):
+    if not explain and (notes := remarks(answer, can_choose)):
         print_note(*notes)
 
 

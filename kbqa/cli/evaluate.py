@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING
 import click
 
 import kbqa
-from kbqa.cli.options import INPUT_FILE, json_option, kb_option, linking_option, model_option, open_kb, refuse_with
+from kbqa.cli.options import (
+    DEFAULT_KB,
+    INPUT_FILE,
+    json_option,
+    kb_option,
+    linking_option,
+    model_option,
+    open_kb,
+    refuse_with,
+)
 from kbqa.cli.terminal import columns, print_json, print_lines, progress_bar
 
 if TYPE_CHECKING:
@@ -67,10 +76,12 @@ def evaluate(
     """
     from kbqa.evaluation.selection import read_ids
 
-    inputs = {path.resolve() for path in (benchmark, kb, predictions, pools, mentions, ids) if path}
+    inputs = {path.resolve() for path in (benchmark, kb or DEFAULT_KB, predictions, pools, mentions, ids) if path}
     for path in (report, output):
         if path and path.resolve() in inputs:
             raise click.UsageError(f"{path} is an input, and would be overwritten")
+    if report and output and report.resolve() == output.resolve():
+        raise click.UsageError("--report and --output name the same file")
     selection: Selection = {"part": part, "ids": read_ids(ids) if ids else None, "sample": sample}
     if predictions:
         refuse_with("--predictions", "--pools", "--gold-subjects", "--covered", "--linking", "--model")

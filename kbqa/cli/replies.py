@@ -1,16 +1,16 @@
 """An answer as lines of text for people."""
 
-from kbqa.answer.results import Answer, Fact, Mention, Reading
+from kbqa.answer.results import Answer, Candidate, Fact, Mention, Reading
 
 _NEAREST = 3
 _PREVIEWED = 3
 
 
-def reply(answer: Answer) -> list[str]:
+def reply(answer: Answer, can_choose: bool) -> list[str]:
     """The answers, one a line, or the reason for none and the nearest readings."""
     if answer.reason:
         nearest = [f"  {number}. {reading.reading}" for number, reading in enumerate(answer.alternatives[:_NEAREST], 1)]
-        heading = ["Nearest readings (--choose N answers with one):"] if nearest else []
+        heading = [f"Nearest readings{' (--choose N answers with one)' * can_choose}:"] if nearest else []
         return [f"No answer: {answer.reason.message}", *heading, *nearest]
     lines = [value.label for value in answer.answers]
     if answer.description is not None:
@@ -20,15 +20,16 @@ def reply(answer: Answer) -> list[str]:
     return lines or ["(none)"]
 
 
-def remarks(answer: Answer) -> list[str]:
+def remarks(answer: Answer, can_choose: bool) -> list[str]:
     """How an answered question was read, and the best reading for another entity of the same name."""
     if answer.reason:
         return []
-    lines = [f"Read as: {answer.reading}"]
+    lines = [f"Read as: {'a description of ' * (answer.description is not None)}{answer.reading}"]
     namesakes = _namesakes(answer)
     for number, other in enumerate(answer.alternatives, 1):
         if other.subject and other.subject.value in namesakes:
-            return [*lines, f"For another {other.subject.label} (--choose {number}): {_preview(other)}"]
+            option = f" (--choose {number})" if can_choose else ""
+            return [*lines, f"For another {other.subject.label}{option}: {_preview(other)}"]
     return lines
 
 
@@ -37,7 +38,8 @@ def explanation(answer: Answer) -> list[str]:
     sections = {
         "Reading": [] if answer.reason else [_scored(answer)],
         "Mentions and candidates": [line for mention in answer.mentions for line in _mention(mention)],
-        "Facts": [_fact(fact) for fact in answer.facts],
+        # A description has listed its facts already.
+        "Facts": [_fact(fact) for fact in answer.facts] if answer.description is None else [],
         "SPARQL": (answer.sparql or "").splitlines(),
         "Other readings": [
             f"{number}. {_scored(other)}: {_preview(other)}" for number, other in enumerate(answer.alternatives, 1)
@@ -65,7 +67,12 @@ def _namesakes(answer: Answer) -> set[str]:
 
 def _mention(mention: Mention) -> list[str]:
     heading = f'"{mention.text}" ({mention.score:.2f}{", used" if mention.used else ""})'
-    return [heading, *(f"  {each.score:.2f} {each.match:7} {each.label} <{each.value}>" for each in mention.candidates)]
+    return [heading, *(f"  {each.score:.2f} {each.match:7} {_candidate(each)}" for each in mention.candidates)]
+
+
+def _candidate(candidate: Candidate) -> str:
+    """An entity with the IRI that `--entity` takes, or a literal in quotes."""
+    return f'"{candidate.label}"' if candidate.value == candidate.label else f"{candidate.label} <{candidate.value}>"
 
 
 def _fact(fact: Fact) -> str:
