@@ -74,6 +74,17 @@ def test_hints_outlast_a_load_and_can_come_with_one(tmp_path):
     assert kb.named("peachstate") == {"Q3": NameKind.ALIAS}
 
 
+def test_a_hidden_value_cannot_be_named(kb):
+    def can_be_named():
+        return bool(kb.rows("SELECT node FROM names WHERE key = ?", "8849"))
+
+    assert can_be_named()
+    kb.hint('hide = ["elev"]')
+    assert not can_be_named()
+    kb.load("more.nt", f'<{EX}Q2> <{EX}code> "8849"^^<http://www.w3.org/2001/XMLSchema#integer> .\n')
+    assert can_be_named()
+
+
 def test_a_hidden_property_gives_no_names(kb):
     kb.hint('hide = ["label"]')
     assert "Mount Everest" not in kb.labels().values()

@@ -86,6 +86,9 @@ def _values(database: Database, sources: NameSources, block: Block) -> pl.DataFr
         terms.c.kind == TermKind.LITERAL.value,
         sa.func.length(terms.c.value) <= MAX_VALUE_LENGTH,
     )
+    if sources.hidden:
+        # Linking a hidden value would confirm that the KB holds it.
+        literals = literals.where(in_facts(terms.c.id, besides=sources.hidden))
     return database.frame(literals).filter(sources.in_our_languages(pl.col("qualifier")))
 
 

@@ -64,6 +64,7 @@ class NameSources:
         tiers = dict.fromkeys(hints.names, _Tier.HINTED)
         for iris, tier in ((LABEL_PROPERTIES, _Tier.STANDARD), (ALIAS_PROPERTIES, _Tier.ALIAS)):
             tiers |= {iri: tier for iri in iris if iri not in tiers}
+        self.hidden = list(database.find(hints.hide).values())
         found = database.find([iri for iri in tiers if iri not in hints.hide])
         self.relations = list(found.values())
         self._properties = pl.DataFrame(
