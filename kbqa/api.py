@@ -5,7 +5,6 @@ Loading, the model and evaluation are imported where they are first used, so tha
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
@@ -313,8 +312,6 @@ def _kb_path(kb: StrPath) -> Path:
 
 
 def _open_model(folder: StrPath | None) -> Model:
-    # ONNX Runtime otherwise stores a device id and reports its use over the network. It reads this when imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     from kbqa.model.runtime import Model
 
     return Model(None if folder is None else Path(folder))

@@ -96,7 +96,11 @@ def test_scripts_are_well_formed_and_have_answers(seed, tmp_path):
             if move.span and move.target:
                 (label,) = kb.walk({move.target}, [(RDFS + "label", False)])
                 forms = (label, plural(label), label.split()[-1])
-                assert question[slice(*move.span)].lower() in map(str.lower, forms), question
+                named = question[slice(*move.span)].lower()
+                # The span of "which is older, A or B?" holds both names, and the target is A.
+                if move.op == "name" and moves[1].op == "rank":
+                    named = named.partition(" or ")[0]
+                assert named in map(str.lower, forms), question
         if moves[-1].op not in ("exists", "unsupported") and (nodes := kb.run(scripted)) is not None:
             answered.append(bool(nodes))
     assert sum(answered) >= 0.97 * len(answered) > 50

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.answer.grammar import Grammar, State
+from kbqa.answer.grammar import Grammar
 from kbqa.answer.leftovers import FRAMING, Coverage, Leftover, LeftoverFinder
-from kbqa.answer.moves import Move
+from kbqa.answer.moves import Move, State
 from kbqa.answer.results import Value
 from kbqa.model.lexicon import MATCH_CHANNELS, Lexicon
 from kbqa.model.options import Role

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from kbqa.answer.candidates import Candidate
+from kbqa.answer.english import as_question
 from kbqa.answer.inquiry import Inquiry
 from kbqa.answer.presentation import Presenter, shown_mentions
 from kbqa.answer.results import Answer, Reason
@@ -14,7 +15,7 @@ from kbqa.linking.linker import Linking
 from kbqa.linking.spans import propose_spans
 from kbqa.model.runtime import Model
 from kbqa.model.words import Sentence
-from kbqa.plan import Edge, Follow, Named, Plan, Step
+from kbqa.plan import Edge
 from kbqa.relation.detector import score_relations
 from kbqa.relation.wording import RelationWords, relation_words
 from kbqa.store.protocol import KnowledgeBase
@@ -120,7 +121,7 @@ class Answerer:
             info = view.kb.info({node for pair in relations[relation].sample for node in pair})
             named = (s for s, o in relations[relation].sample if info[s].label and info[o].label)
             if Edge(relation) not in view.schema.hidden and (subject := next(named, None)) is not None:
-                question = f"what is {presenter.in_english(Plan(Follow(Named((subject,)), (Step(Edge(relation)),))))}?"
+                question = as_question(presenter.node(subject), presenter.relation(relation))
                 if len(question) <= LONGEST_QUESTION:
                     yield question
 

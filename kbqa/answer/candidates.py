@@ -18,8 +18,8 @@ from kbqa.store.protocol import Outcome
 from kbqa.terms import Node
 
 PREVIEW = 50
-# Plans this much less likely, in log-odds, than the best one that has an answer are not looked for.
-_MARGIN = 4.0
+# A plan is looked for if it could outrank one that has an answer, or is within this much of it in log-odds.
+_MARGIN = 3.0
 _ECHO_COST = 3.0
 _EMPTY_COST = 2.0
 _PLANS_RUN = 40
@@ -28,7 +28,7 @@ _NAMESAKES_TRIED = 12
 _NAMESAKES_SHOWN = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Candidate:
     """A plan that was run. Its `values` are the first few, and empty if the KB has no answer to it."""
 
@@ -53,6 +53,7 @@ def rank_candidates(view: View, search: Search, guide: ModelGuide, accountant: A
         candidate = _run(
             view, derivation, guide.probability(derivation), accountant, _RUNNER_UP_WORK if by_answer else None
         )
+        own_score = candidate.score
         key = (
             (frozenset(value.label for value in candidate.values), candidate.outcome.total)
             if candidate.values
@@ -63,7 +64,7 @@ def rank_candidates(view: View, search: Search, guide: ModelGuide, accountant: A
             candidate.probability += worse.probability
         by_answer[key] = candidate
         if candidate.values:
-            search.floor = max(search.floor, candidate.score - _MARGIN)
+            search.floor = max(search.floor, min(own_score, derivation.score - _MARGIN))
         if count == _PLANS_RUN:
             break
     return sorted(by_answer.values(), key=lambda each: -each.score)
@@ -80,6 +81,8 @@ def _run(view: View, derivation: Derivation, probability: float, accountant: Acc
         plan = build_plan(moves, start)
         first = (start or moves[0].referent.nodes)[0] if moves[0].referent else None
         try:
+            if any(move.referent.is_cut for move in moves[bool(start) :] if move.referent):
+                raise TooMuchWork("a name has too many bearers to take them all")
             outcome = view.kb.execute(plan, PREVIEW, work)
             known = _is_known(view, plan, outcome, bool(lacking), work)
         except TooMuchWork:

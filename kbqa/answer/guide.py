@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 
-from kbqa.answer.grammar import Grammar, State
-from kbqa.answer.moves import Move, Referent
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.moves import Move, Referent, State
 from kbqa.answer.samples import Sampler
 from kbqa.answer.search import Derivation, Weighed
 from kbqa.model.options import AT_OPERATOR

@@ -24,6 +24,7 @@ _DECISIONS = 60
 _LIKELY_NAME = math.log(0.3)
 # The confidence of a reading that ignores part of the question, relative to what it would be.
 _INCOMPLETE = 0.1
+_WILD_GUESS = 0.005
 
 
 class Inquiry:
@@ -45,7 +46,12 @@ class Inquiry:
             view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon)
         )
         self._dead_ends = search.dead_ends
-        self.answered = [candidate for candidate in self.candidates if candidate.values]
+        # A wild guess that uses no name from the question is near to nothing.
+        self.answered = [
+            each
+            for each in self.candidates
+            if each.values and (each.start is not None or each.probability > _WILD_GUESS)
+        ]
 
     def _pinning(self, node: Node) -> list[Linked]:
         """The mentions, with the one that names `node`, or else the tagger's first choice, standing for it alone."""
@@ -70,7 +76,7 @@ class Inquiry:
     def reason(self, presenter: Presenter) -> Reason | None:
         """Why the best candidate is not to be given; None if it is."""
         best = next(iter(self.candidates), None)
-        if best and best.values and self.confidence(best) >= THRESHOLD:
+        if best and best in self.answered[:1] and self.confidence(best) >= THRESHOLD:
             return None
         typed, dead_end = self.question.sentence.typed, next(iter(self._dead_ends), None)
         if span := self._unknown_name(best):

@@ -23,6 +23,8 @@ class Referent(NamedTuple):
     links: tuple[Link, ...]
     sample: Sample
     every: bool
+    # The name has more bearers than were looked up.
+    is_cut: bool = False
 
     @property
     def nodes(self) -> tuple[Node, ...]:
@@ -54,6 +56,19 @@ class Move(NamedTuple):
     @property
     def edges(self) -> tuple[Edge, ...]:
         return self.route.edges if self.route else ()
+
+
+class State(NamedTuple):
+    """A plan so far. `awaits` is `start`, `operator`, an operator that needs its argument, `variant` or `nothing`."""
+
+    moves: tuple[Move, ...] = ()
+    awaits: str = "start"
+    sample: Sample | None = None
+    reached_by: Edge | None = None
+
+    @property
+    def spans(self) -> list[Span]:
+        return [move.span for move in self.moves if move.span]
 
 
 def retraced(moves: Sequence[Move], edges: tuple[Edge, ...]) -> int | None:

@@ -15,7 +15,7 @@ from kbqa.plan import Edge, Plan, Step
 from kbqa.relation.schema import english
 from kbqa.store import protocol
 from kbqa.store.plan_sparql import to_sparql
-from kbqa.terms import Node
+from kbqa.terms import Node, TermKind
 
 _FACTS = 100
 _MAIN_RELATIONS = 12
@@ -38,7 +38,7 @@ class Presenter:
 
     def reached(self, step: Step) -> Node | None:
         ends = self._view.sampler.ends(step.edge) if step.edge.relation in self._kb.relations() else None
-        return ends.main_class if ends and ends.main_class in ends.every_class else None
+        return self._view.sampler.main_class(dict.fromkeys(ends.every_class, 1)) if ends and ends.every_class else None
 
     def in_english(self, plan: Plan) -> str:
         return in_english(plan, self)
@@ -99,7 +99,12 @@ class Presenter:
 def shown_mentions(sentence: Sentence, mentions: Sequence[Linked], best: Candidate | None) -> tuple[Mention, ...]:
     used = [move.span for move in best.moves if move.referent] if best else []
     shown = []
-    for span, score, links in mentions:
+    for span, score, links, _ in mentions:
+        # An entity's label is a literal too, but no second candidate.
+        labels = {link.info.label for link in links if link.info.term.kind != TermKind.LITERAL}
+        links = tuple(
+            link for link in links if link.info.term.kind != TermKind.LITERAL or link.info.label not in labels
+        )
         candidates = tuple(
             results.Candidate(value.value, value.label, link.match, round(math.exp(-link.cost), 2))
             for link in links[:_CANDIDATES_SHOWN]

@@ -69,6 +69,12 @@ class Hop(NamedTuple):
     many: bool = False
 
 
+class Parts(NamedTuple):
+    step: Step
+    sample: Sample
+    exits: dict[Edge, Exit]
+
+
 class Route:
     """A path out of a sample."""
 
@@ -157,13 +163,31 @@ class Sampler:
         commonest = max(self.exits(sample), key=lambda edge: relations[edge.relation].facts, default=None)
         return sample if commonest is None else self.ends(commonest.reversed())
 
-    def parts(self, sample: Sample) -> Exit | None:
-        """The way down to the parts of these nodes, such as a country's towns."""
-        exits = self.exits(sample).items()
-        return next(
-            (e for edge, e in exits if self.schema.relation(edge.relation).words.parts_lie_backwards is edge.inverse),
+    def parts(self, whole: Sample) -> Parts | None:
+        """The relations that point at an entity's parts, and so, loosely, at the entity."""
+        own = self.exits(whole) if whole.kind == ENTITY else {}
+        down = next(
+            (edge for edge in own if self.schema.relation(edge.relation).words.parts_lie_backwards is edge.inverse),
             None,
         )
+        if down is None:
+            return None
+        (parts,) = self.samples([own[down].nodes])
+        # Parts outside the sample may have what their peers have.
+        usual = self.exits(self.peers(parts, down))
+        found = {edge: exit_ for edge, exit_ in own.items() if edge in usual} | self.exits(parts)
+        # The whole's own relation to a part, such as its capital, says nothing more.
+        exits = {
+            edge: exit_
+            for edge, exit_ in found.items()
+            if edge.inverse and edge.relation != down.relation and edge.reversed() not in own
+        }
+        return Parts(own[down].step, parts, exits)
+
+    def alike(self, first: Sample, second: Sample) -> bool:
+        if first.any_class and second.any_class:
+            return not first.any_class.isdisjoint(second.any_class)
+        return not self.exits(first).keys().isdisjoint(self.exits(second).keys())
 
     def popularity(self, sample: Sample) -> float:
         """The log of how many links point at these nodes, leaving out those that only mirror their own."""

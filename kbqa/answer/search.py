@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, NamedTuple, Protocol
 
-from kbqa.answer.grammar import Grammar, State
-from kbqa.answer.moves import Move
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.moves import Move, State
 
 
 class Weighed(NamedTuple):

@@ -52,6 +52,7 @@ class Linked(NamedTuple):
     span: Span
     score: float
     links: tuple[Link, ...]
+    is_cut: bool = False
 
 
 class Linker:
@@ -147,14 +148,25 @@ class Linker:
         links: dict[Node, Link] = {}
         for name, match, cost in names:
             label = info[name.node].label or ""
+            if name.kind == NameKind.VALUE and (label[:1] == "-", label[-1:] == "-") != _minus_signs(sentence, span):
+                continue
             if name.node not in links and not _mistakes_word_for_code(sentence, span, score, label):
                 cost += _KIND_COST[name.kind] + _OTHER_SPELLING_COST * (label != typed and not typed.islower())
                 links[name.node] = Link(name.node, info[name.node], match, cost)
-        return Linked(span, score, tuple(sorted(links.values(), key=lambda link: link.cost)))
+        return Linked(
+            span, score, tuple(sorted(links.values(), key=lambda link: link.cost)), len(names) >= _NODES_PER_NAME
+        )
 
 
 def _singulars(key: str) -> tuple[str, ...]:
     return tuple({singular(key), key[:-1]} - {key}) if len(key) > 3 and key.endswith("s") else ()
+
+
+def _minus_signs(sentence: Sentence, span: Span) -> tuple[bool, bool]:
+    """Whether a span has a minus before it and after it. Keys have none, but `B-` is not `B`, nor -5 5."""
+    start, end = sentence.characters(span)
+    before, after = sentence.text[max(start - 2, 0) : start], sentence.text[end : end + 2]
+    return before[-1:] == "-" and not before[:-1].isalnum(), after[:1] == "-" and not after[1:].isalnum()
 
 
 def _is_filler(sentence: Sentence, span: Span) -> bool:

@@ -47,6 +47,8 @@ class Model:
         # A question is too little work to share out.
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
+        if name != "scorer":
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         return onnxruntime.InferenceSession(self.folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
 
     @cached_property

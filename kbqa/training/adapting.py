@@ -14,10 +14,9 @@ import torch
 from torch import Tensor, nn
 
 from kbqa.answer.answerer import MOST_WORDS, Answerer
-from kbqa.answer.grammar import State
 from kbqa.answer.guide import ModelGuide
 from kbqa.answer.inquiry import Inquiry
-from kbqa.answer.moves import Move, build_plan
+from kbqa.answer.moves import Move, State, build_plan
 from kbqa.answer.search import Search, Weighed
 from kbqa.answer.view import View
 from kbqa.errors import InputError

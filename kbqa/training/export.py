@@ -66,20 +66,24 @@ def export_encoders(trainer: Trainer, work: Path, out: Path) -> None:
         shutil.copyfile(work / name, out / name)
     for name, signature, outputs in (("trunk", _IDS, 1), ("general", _LOWER, 1), ("reader", _READER, 2)):
         with tempfile.TemporaryDirectory() as scratch:
-            floats, folded = Path(scratch, "floats.onnx"), Path(scratch, "folded.onnx")
+            floats, folded, quantised = (Path(scratch, f"{stage}.onnx") for stage in ("floats", "folded", "quantised"))
             _export(getattr(trainer, name), signature, outputs, floats)
-            options = onnxruntime.SessionOptions()
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-            options.optimized_model_filepath = str(folded)
-            onnxruntime.InferenceSession(floats, options)
+            _optimise(floats, folded, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
             logging.disable(logging.WARNING)
             try:
                 # Seven-bit weights cannot saturate the 16-bit sums of CPUs that have only AVX2.
-                quantize_dynamic(
-                    folded, out / f"{name}.onnx", per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-                )
+                quantize_dynamic(folded, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
             finally:
                 logging.disable(logging.NOTSET)
+            # Fused now, they open faster. This level is the highest that suits every CPU.
+            _optimise(quantised, out / f"{name}.onnx", onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED)
+
+
+def _optimise(source: Path, target: Path, level: onnxruntime.GraphOptimizationLevel) -> None:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = level
+    options.optimized_model_filepath = str(target)
+    onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
 
 
 def export_heads(adapter: Adapter, scorer: Scorer, out: Path) -> None:

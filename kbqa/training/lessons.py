@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kbqa.answer.grammar import Grammar, State
-from kbqa.answer.moves import Move
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.moves import Move, State
 from kbqa.model.features import option_table
 from kbqa.model.options import OPTION_KINDS, Option, Wording
 from kbqa.model.words import Span

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from kbqa.answer.grammar import Grammar, State
-from kbqa.answer.moves import Move
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.moves import Move, State
 from kbqa.answer.view import View
 from kbqa.model.words import Sentence, Span
 from kbqa.plan import Edge

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from kbqa.answer.grammar import Grammar, State
-from kbqa.answer.moves import CONDITIONS, Move, Referent, build_plan
+from kbqa.answer.grammar import Grammar
+from kbqa.answer.moves import CONDITIONS, Move, Referent, State, build_plan
 from kbqa.answer.samples import ENTITY
 from kbqa.answer.search import Search, Weighed
 from kbqa.answer.view import View
