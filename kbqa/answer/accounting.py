@@ -23,10 +23,6 @@ _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
 
-import os
-
-W = eval(os.environ.get("W", "(0.5,1.0,2.5,0.5)"))
-
 
 class Account(NamedTuple):
     leftovers: tuple[Leftover, ...]
@@ -44,8 +40,8 @@ class Account(NamedTuple):
     @property
     def cost(self) -> float:
         """Log-odds against the plan."""
-        strays = W[0] * self.stray_words + W[1] * self.stray_classes + W[3] * self.stray_names
-        return 3.0 * len(self.leftovers) + strays + W[2] * self.other_class
+        strays = self.stray_words + self.stray_classes + 0.5 * self.stray_names
+        return 3.0 * len(self.leftovers) + strays + 2.5 * self.other_class
 
 
 class Accountant:
@@ -86,16 +82,23 @@ class Accountant:
             if option.span is None and (option.last or option.target)
         ]
         return Account(
-            leftovers=self._leftovers.find(state.moves, coverage),
+            leftovers=self._leftovers.find(state, coverage),
             stray_words=len(stray),
             stray_classes=len({i for at in self._grammar.named_classes.values() for i in at if not explained[i]}),
             stray_names=len(stray.intersection(referent.span[0] for referent in self._grammar.referents)),
             stray_noun=max(
                 (_SAME_MEANING - float(meaning[i]) for i in self._asked_nouns if not explained[i]), default=0
             ),
-            other_class=self._yields_other_class(state, coverage.used),
+            other_class=self._yields_other_class(state, coverage.used) or self._yields_bare_rows(state),
             weakest_step=min(support, default=1.0),
         )
+
+    def _yields_bare_rows(self, state: State) -> bool:
+        """Whether the plan lists the nameless rows of a table that the question does not ask for."""
+        sample = state.sample
+        if not sample or not sample.nameless or sample.main_class is None or state.moves[-1].op != "list":
+            return False
+        return sample.any_class.isdisjoint(self._grammar.named_classes)
 
     def _yields_other_class(self, state: State, used: list[bool]) -> bool:
         """Whether "which ships ..." would be answered with things that are no ships."""

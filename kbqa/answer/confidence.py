@@ -13,8 +13,13 @@ _TINY = 1e-3
 
 
 def signals(candidate: Candidate, rivals: Sequence[Candidate], dead_ends: Sequence[Derivation]) -> dict[str, float]:
-    """What the calibration weighs. How a namesake would fare casts no doubt on a reading."""
-    others = [rival for rival in rivals if rival is not candidate and not _from_namesake(candidate, rival.moves)]
+    """What the calibration weighs. How a namesake, or a synonymous relation, would fare casts no doubt on a reading."""
+    sense = [move.sense for move in candidate.moves]
+    others = [
+        rival
+        for rival in rivals
+        if not _from_namesake(candidate, rival.moves) and [move.sense for move in rival.moves] != sense
+    ]
     dead_end = next((end for end in dead_ends if not _from_namesake(candidate, end.state.moves)), None)
     own, account = min(candidate.probability, 1.0), candidate.account
 

@@ -1,7 +1,7 @@
 """The model as the guide of the plan search."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from heapq import nlargest
 
 from kbqa.answer.grammar import Grammar
@@ -19,6 +19,7 @@ _LACKING_COST = 2.0
 _NO_STEP_WANTED = math.log(0.002)
 _POPULARITY_WEIGHT = 0.3
 _BRANCHES = 12
+_TWIN_WEIGHT = 0.3
 
 
 class ModelGuide:
@@ -45,6 +46,8 @@ class ModelGuide:
             positions, scores = bound, [0.0] * len(choices)
         elif state.moves and not thorough:
             positions = nlargest(_BRANCHES, positions, scores.__getitem__)
+        if state.awaits == "operator":
+            _pool_synonyms(choices, positions, scores)
         for position in positions:
             choice, score = choices[position], scores[position]
             if isinstance(choice, Move) and choice.op == "name":
@@ -81,3 +84,17 @@ class ModelGuide:
             return 0.0
         best = max(self._sampler.popularity(other.sample) for other in rivals)
         return _POPULARITY_WEIGHT * (best - self._sampler.popularity(referent.sample))
+
+
+def _pool_synonyms(choices: Sequence[str | Move], positions: Sequence[int], scores: list[float]) -> None:
+    """Give the best of the steps that say the same their joint probability, and keep the rest close behind."""
+    by_sense: dict[Hashable, list[int]] = {}
+    for position in positions:
+        if isinstance(choice := choices[position], Move):
+            by_sense.setdefault(choice.sense, []).append(position)
+    for twins in by_sense.values():
+        if len(twins) > 1:
+            best = max(scores[position] for position in twins)
+            joint = best + math.log(sum(math.exp(scores[position] - best) for position in twins))
+            for position in twins:
+                scores[position] = joint + (scores[position] - best) * _TWIN_WEIGHT

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kbqa.answer.grammar import Grammar
-from kbqa.answer.moves import Move
+from kbqa.answer.moves import Move, State
+from kbqa.answer.samples import ENTITY
 from kbqa.linking.loose import is_numeral
 from kbqa.linking.spans import OUTSIDE
 from kbqa.model.lexicon import Lexicon
@@ -48,7 +49,8 @@ class LeftoverFinder:
         # In a question with a capital on every word, capitals mark no name.
         self._capitals_tell = not all(sentence.shapes[i] for i, key in enumerate(sentence.keys) if i and key)
 
-    def find(self, moves: Sequence[Move], coverage: Coverage) -> tuple[Leftover, ...]:
+    def find(self, state: State, coverage: Coverage) -> tuple[Leftover, ...]:
+        moves = state.moves
         wordings = (wording for move in moves if move.option for wording in move.option.wordings if wording)
         worded = {word for wording in wordings for word in wording.name.split()}
         # "First" in a relation called `first name` is no ordinal.
@@ -58,6 +60,7 @@ class LeftoverFinder:
             "number": self._numbers(moves, coverage.used, spoken_for),
             "negation": self._negations(moves, spoken_for),
             "superlative": self._superlatives(moves, coverage.explained),
+            "request": self._aggregates(state, coverage),
             "second request": self._second_requests(moves, coverage),
         }
         return tuple(Leftover(kind, span) for kind, spans in found.items() for span in spans)
@@ -114,6 +117,17 @@ class LeftoverFinder:
                 if (graded or key in _SUPERLATIVES) and not explained[i]:
                     is_idiom = keys[i - 1] == "at" or keys[i + 1] in ("name", "names", "known", "famous")
                     yield from () if is_idiom else [(i, i + 1)]
+
+    def _aggregates(self, state: State, coverage: Coverage) -> Iterator[Span]:
+        """An "average" that nothing averages, or a "how many" that is answered with things."""
+        keys, moves = self._sentence.keys, state.moves
+        averages = moves[-1].op == "average" or any(move.op == "compare" and not move.span for move in moves)
+        lists_things = moves[-1].op in ("list", "describe") and state.sample is not None and state.sample.kind == ENTITY
+        for i, key in enumerate(keys):
+            if key == "average" and not (averages or coverage.explained[i]):
+                yield i, i + 1
+            elif lists_things and keys[i : i + 2] == ("how", "many") and not coverage.used[i]:
+                yield i, i + 2
 
     def _second_requests(self, moves: Sequence[Move], coverage: Coverage) -> Iterator[Span]:
         """What follows the "and" of "when and where ..." or of "the weight and the colour of ..."."""

@@ -1,7 +1,8 @@
 """The moves that build a plan, and the plan that a series of them stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple, cast
 
 from kbqa import plan as plans
@@ -9,7 +10,7 @@ from kbqa.answer.samples import Route, Sample
 from kbqa.linking.linker import Link
 from kbqa.linking.quantities import Quantity, years
 from kbqa.model.options import Option
-from kbqa.model.words import Span
+from kbqa.model.words import Span, singular
 from kbqa.plan import Condition, Edge, Measure, NodeSet, Plan, Step
 from kbqa.terms import Node
 
@@ -56,6 +57,19 @@ class Move(NamedTuple):
     @property
     def edges(self) -> tuple[Edge, ...]:
         return self.route.edges if self.route else ()
+
+    @property
+    def sense(self) -> Hashable:
+        """The same for two steps that differ only as `birthPlace` does from `place_of_birth` or `birthplaces`."""
+        option = self.option
+        if self.op != "follow" or option is None or option.last is None or option.first:
+            return self.op, self.span, self.edges, self.variant, self.members
+        return _letters(option.last.name), option.last.role, self.members
+
+
+@lru_cache(maxsize=100_000)
+def _letters(name: str) -> str:
+    return "".join(sorted("".join(singular(word) for word in name.split() if word not in ("of", "the", "has"))))
 
 
 class State(NamedTuple):

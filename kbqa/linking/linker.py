@@ -128,7 +128,7 @@ class Linker:
         sharing = self._loose.names_sharing_a_word(typed)
         partial = self._look_up(self._loose.partial(typed, sharing), "partial", _LOOSE_COST)
         if partial or exact:
-            return partial
+            return [each for each in partial if not exact or each[0].kind != NameKind.VALUE]
         cost = REAL_WORD_TYPO_COST if all(map(self._lexicon.is_common, typed)) else _LOOSE_COST
         return self._look_up(self._loose.near(typed, sharing), "near", cost)
 
@@ -144,11 +144,11 @@ class Linker:
         names: list[tuple[Name, Match, float]],
         info: dict[Node, NodeInfo],
     ) -> Linked:
-        typed = sentence.typed(span)
+        typed, signs = sentence.typed(span), _minus_signs(sentence, span)
         links: dict[Node, Link] = {}
         for name, match, cost in names:
             label = info[name.node].label or ""
-            if name.kind == NameKind.VALUE and (label[:1] == "-", label[-1:] == "-") != _minus_signs(sentence, span):
+            if _is_signed_otherwise(label, name.kind, signs):
                 continue
             if name.node not in links and not _mistakes_word_for_code(sentence, span, score, label):
                 cost += _KIND_COST[name.kind] + _OTHER_SPELLING_COST * (label != typed and not typed.islower())
@@ -167,6 +167,11 @@ def _minus_signs(sentence: Sentence, span: Span) -> tuple[bool, bool]:
     start, end = sentence.characters(span)
     before, after = sentence.text[max(start - 2, 0) : start], sentence.text[end : end + 2]
     return before[-1:] == "-" and not before[:-1].isalnum(), after[:1] == "-" and not after[1:].isalnum()
+
+
+def _is_signed_otherwise(label: str, kind: NameKind, signs: tuple[bool, bool]) -> bool:
+    own = (label[:1] == "-", label[-1:] == "-")
+    return own != signs if kind == NameKind.VALUE else own[1] and not signs[1]
 
 
 def _is_filler(sentence: Sentence, span: Span) -> bool:
