@@ -127,6 +127,23 @@ def test_no_part_of_a_question_is_dropped(kb, question):
     assert kb.ask(question).answers == ()
 
 
+def test_a_signed_value_is_not_the_unsigned_one(tmp_path):
+    path = tmp_path / "jars.ttl"
+    jars = zip("PQRS", ("B", "B-", "B+", "B"), strict=True)
+    path.write_text(PREFIXES + "".join(f':{n} a :Jar ; rdfs:label "Jar {n}" ; :grade "{grade}" .' for n, grade in jars))
+    with kbqa.load(path, kb=tmp_path / "kb.db") as kb:
+        assert labels(kb.ask("which jars have grade B?")) == {"Jar P", "Jar S"}
+        assert labels(kb.ask("which jars have grade B-?")) == {"Jar Q"}
+
+
+def test_a_name_with_too_many_bearers_is_not_counted_in_part(tmp_path):
+    path = tmp_path / "towns.ttl"
+    path.write_text(PREFIXES + "".join(f':t{n} a :Town ; rdfs:label "Perth" ; :population {n} .' for n in range(100)))
+    with kbqa.load(path, kb=tmp_path / "kb.db") as kb:
+        assert kb.ask("what is the total population of the towns named Perth?").reason.code == "too_much_work"
+        assert kb.ask("what is the population of Perth?").total == 1
+
+
 def test_who_is(kb):
     answer = kb.ask("who is Ana Ruiz?")
     assert (labels(answer), answer.description) == ({"Ana Ruiz"}, "A beekeeper from Castile")

@@ -75,6 +75,8 @@ def labels(answer):
         ("what is Michael Jackson's place of birth?", "Gary"),
         ("who are the electricians?", "Lech Wałęsa"),
         ("where was Mozart born?", "Salzburg"),
+        ("where was Mr. Kierkegaard born?", "Copenhagen"),
+        ("where was Jackson, Michael born?", "Gary"),
         ("where was Wolfgang Mozart born?", "Salzburg"),
         ("where was Michael Jackon born?", "Gary"),
         ("what is the capital of Icelnad?", "Reykjavik"),

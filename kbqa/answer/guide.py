@@ -1,6 +1,7 @@
 """The model as the guide of the plan search."""
 
 import math
+import re
 from collections.abc import Hashable, Iterator, Sequence
 from heapq import nlargest
 
@@ -19,6 +20,9 @@ _LACKING_COST = 2.0
 _NO_STEP_WANTED = math.log(0.002)
 _POPULARITY_WEIGHT = 0.3
 _BRANCHES = 12
+# A bare "who is X?" gets a description, unless the model is surer still of some relation.
+_WHO_IS = math.log(0.75)
+_WHO_IS_WORDS = re.compile("(who|what) ?(is|was|are|were|s)( the)?")
 _TWIN_WEIGHT = 0.3
 
 
@@ -48,11 +52,20 @@ class ModelGuide:
             positions = nlargest(_BRANCHES, positions, scores.__getitem__)
         if state.awaits == "operator":
             _pool_synonyms(choices, positions, scores)
+            if self._asks_only_who(state):
+                describe = keywords.index("describe")
+                positions, scores[describe] = sorted({*positions, describe}), max(scores[describe], _WHO_IS)
         for position in positions:
             choice, score = choices[position], scores[position]
             if isinstance(choice, Move) and choice.op == "name":
                 self._span_probability[choice.span] = self._span_probability.get(choice.span, 0) + math.exp(score)
             yield Weighed(choice, score - self._cost(choice), (decided, position))
+
+    def _asks_only_who(self, state: State) -> bool:
+        keys, span = self._grammar.sentence.keys, state.moves[0].span
+        if len(state.moves) > 1 or span is None or any(keys[span[1] :]):
+            return False
+        return _WHO_IS_WORDS.fullmatch(" ".join(keys[: span[0]])) is not None
 
     def _is_bound(self, state: State, choice: str | Move) -> bool:
         """Whether the caller's pin, or a contest between two entities, leaves no other choice."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple, cast
 
 from kbqa import plan as plans
@@ -10,7 +9,7 @@ from kbqa.answer.samples import Route, Sample
 from kbqa.linking.linker import Link
 from kbqa.linking.quantities import Quantity, years
 from kbqa.model.options import Option
-from kbqa.model.words import Span, singular
+from kbqa.model.words import Span, name_sense
 from kbqa.plan import Condition, Edge, Measure, NodeSet, Plan, Step
 from kbqa.terms import Node
 
@@ -64,12 +63,7 @@ class Move(NamedTuple):
         option = self.option
         if self.op != "follow" or option is None or option.last is None or option.first:
             return self.op, self.span, self.edges, self.variant, self.members
-        return _letters(option.last.name), option.last.role, self.members
-
-
-@lru_cache(maxsize=100_000)
-def _letters(name: str) -> str:
-    return "".join(sorted("".join(singular(word) for word in name.split() if word not in ("of", "the", "has"))))
+        return name_sense(option.last.name), option.last.role, self.members
 
 
 class State(NamedTuple):

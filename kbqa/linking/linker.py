@@ -146,9 +146,10 @@ class Linker:
     ) -> Linked:
         typed, signs = sentence.typed(span), _minus_signs(sentence, span)
         links: dict[Node, Link] = {}
+        relations = self._kb.relations()
         for name, match, cost in names:
             label = info[name.node].label or ""
-            if _is_signed_otherwise(label, name.kind, signs):
+            if name.node in relations or _is_signed_otherwise(label, name.kind, signs):
                 continue
             if name.node not in links and not _mistakes_word_for_code(sentence, span, score, label):
                 cost += _KIND_COST[name.kind] + _OTHER_SPELLING_COST * (label != typed and not typed.islower())

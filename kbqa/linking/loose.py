@@ -17,7 +17,8 @@ _LONGEST_RESPELT = 24
 _TWO_TYPOS = 16
 _NUMERAL = re.compile(r".*\d.*|(?=[ivx])x{0,3}(ix|iv|v?i{0,3})")
 # Words that a name loses without becoming another name.
-_DISPENSABLE = word_set("the a an inc ltd llc plc corp co gmbh sir dr mr mrs ms")
+_TITLES = word_set("sir dr mr mrs ms prof")
+_DISPENSABLE = _TITLES | word_set("the a an inc ltd llc plc corp co gmbh")
 _PARTICLES = word_set("da de del della der di du el al la le van von bin ibn")
 
 
@@ -40,9 +41,9 @@ class LooseMatcher:
 
     def partial(self, typed: list[str], names: list[list[str]]) -> list[str]:
         """Names of which `typed` is a usual short form."""
-        keys = ["".join(name) for name in names if self._is_short_form(typed, name)]
+        keys = ["".join(name) for name in names if self._is_short_form(typed, name) or _is_reordered(typed, name)]
         if len(typed) > 1 and typed[0] in _DISPENSABLE:
-            keys.append("".join(typed[1:]))
+            keys += ["".join(typed[1:]), *(self.partial(typed[1:], names) if typed[0] in _TITLES else ())]
         return keys
 
     def _is_short_form(self, typed: list[str], name: list[str]) -> bool:
@@ -81,6 +82,11 @@ class LooseMatcher:
             if len(word) >= _SHORTEST_TYPO and not is_numeral(word) and not self._lexicon.is_common(word)
             for respelt in _respellings(word)
         ]
+
+
+def _is_reordered(typed: list[str], name: list[str]) -> bool:
+    """`Okafor, Ben` is Ben Okafor, and an article's code may stand on either side of its name."""
+    return len(typed) > 1 and any(typed[cut:] + typed[:cut] == name for cut in range(1, len(typed)))
 
 
 def _numerals(words: list[str]) -> list[str]:

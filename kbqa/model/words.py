@@ -40,6 +40,12 @@ def singular(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
 
 
+@lru_cache(maxsize=100_000)
+def name_sense(name: str) -> str:
+    """The same for `birth place`, `birthplaces` and `place of birth`: their letters, less "of" and plurals."""
+    return "".join(sorted("".join(singular(word) for word in name.split() if word not in ("of", "the", "has"))))
+
+
 _key = lru_cache(maxsize=100_000)(name_key)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from kbqa.answer.grammar import Grammar
 from kbqa.answer.moves import Move, State
+from kbqa.answer.routes import stems
 from kbqa.model.features import option_table
 from kbqa.model.options import OPTION_KINDS, Option, Wording
 from kbqa.model.words import Span
@@ -80,8 +81,11 @@ def lesson_from_choices(grammar: Grammar, choices: Sequence[str | Move], rng: ra
     return make_lesson(grammar.sentence.text, names if tagged else None, grammar.marks, drafts, rng)
 
 
-def made_unanswerable(lesson: Lesson, rng: random.Random) -> Lesson:
-    """The lesson as it would be if the KB lacked one of the names or relations that it needs."""
+def made_unanswerable(lesson: Lesson, rng: random.Random, has_synonyms: bool = False) -> Lesson:
+    """The lesson as it would be if the KB lacked one of the names or relations that it needs.
+
+    In a schema that `has_synonyms`, a relation that shares a word with the missing one might do, so it goes too.
+    """
     needed = [
         position
         for position, (_, options, right) in enumerate(lesson.decisions)
@@ -101,8 +105,8 @@ def made_unanswerable(lesson: Lesson, rng: random.Random) -> Lesson:
         for left, after in options[kept, _SPAN]:
             marks[left:after, 0] = 1
     elif gone := options[right, _LAST]:
-        names = [wording.name for wording in lesson.wordings]
-        kept = np.array([row == 0 or names[row - 1] != names[gone - 1] for row in options[:, _LAST]])
+        names = [{wording.name, *(stems(wording.name) if has_synonyms else ())} for wording in lesson.wordings]
+        kept = np.array([row == 0 or names[row - 1].isdisjoint(names[gone - 1]) for row in options[:, _LAST]])
     else:
         kept = np.arange(len(options)) != right
     return lesson._replace(

@@ -32,6 +32,7 @@ _SHARES = {
     "tables": 0.07,
     "spider": 0.06,
 }
+_SMALL_SCHEMAS = ("invented", "tables", "spider")
 _UNANSWERABLE_SHARE = 0.1
 _LESSONS_PER_WORLD = 1400
 
@@ -97,7 +98,9 @@ class Mix:
         name = rng.choices(list(self._sources), self._shares)[0]
         lesson = self._sources[name](rng)
         return (
-            ("unanswerable", made_unanswerable(lesson, rng)) if rng.random() < _UNANSWERABLE_SHARE else (name, lesson)
+            ("unanswerable", made_unanswerable(lesson, rng, has_synonyms=name not in _SMALL_SCHEMAS))
+            if rng.random() < _UNANSWERABLE_SHARE
+            else (name, lesson)
         )
 
 

@@ -5,7 +5,7 @@ and closes with one of the last group. A path is read from the current set.
 
 | op | fields | meaning |
 |---|---|---|
-| name | span, target | start from the entity (IRI) or text value (`target` None) written at `span`; before `rank`, "A or B" |
+| name | span, target | start from the entity (IRI), text value (`target` None) or "A or B" written at `span` |
 | class | target | start from the members of a class |
 | ends | path (1 step) | start from all that a step leads to; only in a KB without classes |
 | follow | path (1 step, or 2 across a link node) | move along the path |

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kbqa.linking.quantities import find_quantities
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, POLARITIES, Option, Trait, Wording, class_wording
-from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, overlap
+from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, name_sense, overlap
 from kbqa.relation.wording import RelationWords
 from kbqa.training.lessons import Draft, Lesson, make_lesson
 
@@ -124,6 +124,7 @@ class _Menus:
         self._style = style
         self._rng = rng
         self._turn_share = 0.04 if style == "native" else 0.35
+        self._compounds = style != "native" and rng.random() < 0.4
         self._stored: dict[Directed, Directed] = {}
 
     def _as_stored(self, step: Directed) -> Directed:
@@ -139,7 +140,7 @@ class _Menus:
 
     def option(self, kind: str, step: Directed, arrived: Directed | None = None) -> Option:
         stored = self._as_stored(step)
-        option = _option(self._catalogue, kind, stored, self._style)
+        option = _option(self._catalogue, kind, stored, self._style, self._compounds)
         if arrived and stored[0] == (last := self._as_stored(arrived))[0]:
             return option._replace(traits=option.traits | (Trait.REPEATS if stored == last else Trait.RETURNS).value)
         return option
@@ -152,9 +153,12 @@ class _Menus:
         if arrived:
             steps.append(self._catalogue.turned(arrived))
         rivals = [self.option("follow", step, arrived) for step in steps if step != leg.step]
-        if self._style != "native":
-            # Stripped of their types, `film.genre` and `album.genre` cannot be told apart.
-            rivals = [rival for rival in rivals if rival.last != right.last]
+        # Only their types tell `film.genre` from `album.genre`, and nothing `birth place` from `place of birth`.
+        if right.last and (self._style != "native" or not (right.source or right.target)):
+            sense = (name_sense(right.last.name), right.last.role)
+            rivals = [
+                rival for rival in rivals if rival.last and (name_sense(rival.last.name), rival.last.role) != sense
+            ]
         if right.last and right.traits & _ENTITY and not right.first and self._rng.random() < 0.5:
             rivals.append(right._replace(last=right.last.reversed(), source=right.target, target=right.source))
         return right, rivals
@@ -166,17 +170,18 @@ class _Menus:
 
 
 @cache
-def _option(catalogue: Catalogue, kind: str, step: Directed, style: str) -> Option:
+def _option(catalogue: Catalogue, kind: str, step: Directed, style: str, compounds: bool) -> Option:
     identifier, inverse = step
     if ".." in identifier:
         ends = identifier.split("..")[:: -1 if inverse else 1]
-        first, last = (_option(catalogue, kind, (end, inverse), style) for end in (ends[0], ends[-1]))
+        first, last = (_option(catalogue, kind, (end, inverse), style, compounds) for end in (ends[0], ends[-1]))
         return last._replace(first=first.last, traits=last.traits | (Trait.TWO_STEPS | Trait.CROSSES_LINK).value)
     entry = catalogue.entries[identifier]
     wording = entry.words.wordings[0]
     ends_ = (entry.words.domain, entry.words.range)
     if style != "native":
-        wording = wording._replace(context=wording.name)
+        name = re.sub(r"^(\w+) of (\w+)$", r"\2 \1", wording.name) if compounds else wording.name
+        wording = wording._replace(name=name, context=name)
         ends_ = (entry.words.domain, entry.range) if style == "typed" else (None, None)
     if inverse:
         return Option(kind, _ENTITY, wording.reversed(), None, ends_[1], ends_[0])
