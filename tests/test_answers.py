@@ -24,7 +24,8 @@ APIARY = """
 :h2 a :Hive ; rdfs:label "Bramble" ; :owned_by :ana ; :weight 25 ; :built 2005 ; :colour "green" ; :elev 30 .
 :h3 a :Hive ; rdfs:label "Clover" ; :owned_by :ben ; :weight 61 ; :built 1994 ; :colour "white" ; :elev 12 .
 :h4 a :Hive ; rdfs:label "Dahlia" ; :owned_by :ana, :cleo ; :weight 10 ; :built 2019 ; :colour "blue" ; :elev 75 .
-:ben :membership [ :club [ a :Club ; rdfs:label "Royal Jelly Society" ] ; :since 2012 ] .
+:ben :membership [ :club :jelly ; :since 2012 ] .
+:jelly a :Club ; rdfs:label "Royal Jelly Society" .
 """
 
 
@@ -56,7 +57,8 @@ ANSWERS = [
     ("which other hives have the same owner as Amber?", "Bramble|Dahlia"),
     ("which white hives does Ana Ruiz own?", "Amber"),
     ("list all the hives", "Amber|Bramble|Clover|Dahlia"),
-    ("hives built in 1994", "Amber|Clover"),
+    ("hives from 1994", "Amber|Clover"),
+    ("which hives were built in 1994?", "Amber|Clover"),
     ("who has the phone number 555-0100?", "Ana Ruiz"),
     ("how many hives does Ana Ruiz own?", "3"),
     ("how many people live in Avila?", "58000"),
@@ -92,7 +94,7 @@ def test_answer_and_its_query(kb, source, question, expected):
         assert bool(found) == (expected == "yes")
     else:
         values = [row["answer"].value for row in found]
-        assert sorted(values) == sorted(value.value for value in answer.answers) or expected == "Royal Jelly Society"
+        assert sorted(values) == sorted(value.value for value in answer.answers)
 
 
 @pytest.mark.parametrize(
@@ -100,9 +102,12 @@ def test_answer_and_its_query(kb, source, question, expected):
     [
         ("where was Zelda Fitzgerald born?", "no_entity"),
         ("what is the largest town in Portugal?", "no_entity"),
+        ("what is the population of York?", "no_entity"),
         ("where was Cleo Marsh born?", "no_fact"),
         ("was Cleo Marsh born in Avila?", "no_fact"),
         ("what is the salary of Ana Ruiz?", "no_fact"),
+        ("who is the mayor of Avila?", "no_fact"),
+        ("who is the king of Spain?", "no_fact"),
         ("which hives were built in 1850?", "no_fact"),
         ("what are the weight and the colour of Amber?", "not_understood"),
         ("?!", "not_understood"),
@@ -118,13 +123,17 @@ def test_declines(kb, question, code):
     "question",
     [
         "who was the fourth owner of Amber?",
-        "who did not mentor Ben Okafor in Spain?",
         "who owned Amber in 1066?",
         "what is the population of Avila and Perth?",
     ],
 )
 def test_no_part_of_a_question_is_dropped(kb, question):
     assert kb.ask(question).answers == ()
+
+
+def test_a_negation_is_not_dropped(kb):
+    assert "Avila" not in labels(kb.ask("where was Ana Ruiz not born?"))
+    assert "Ben Okafor" not in labels(kb.ask("who doesn't own Clover?"))
 
 
 def test_a_signed_value_is_not_the_unsigned_one(tmp_path):

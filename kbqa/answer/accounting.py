@@ -1,6 +1,6 @@
 """Does a plan account for the whole question?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from kbqa.model.lexicon import MATCH_CHANNELS, Lexicon
 from kbqa.model.options import Role
 from kbqa.model.runtime import Encoded
 from kbqa.model.scoring import Scoring
-from kbqa.model.words import FUNCTION_WORDS, word_set
+from kbqa.model.words import FUNCTION_WORDS, singular, word_set
 from kbqa.names import name_key
 
 _ASKING = word_set("what which many number name names list show give find count return")
@@ -22,6 +22,8 @@ _SORTS = word_set("type types kind kinds sort form example examples title titles
 _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
+_ROLE_MEANING = 0.45
+_OF = (("of",), ("of", "the"))
 
 
 class Account(NamedTuple):
@@ -73,7 +75,8 @@ class Accountant:
         options = [move.option for move in state.moves if move.option]
         matches = [self._scoring.matches(wording) for option in options for wording in option.wordings if wording]
         spelling, meaning, _ = np.max(matches, axis=0).T if matches else np.zeros((MATCH_CHANNELS, len(used)))
-        coverage = Coverage(used.tolist(), (used | (spelling > _SAME_SPELLING) | (meaning > _SAME_MEANING)).tolist())
+        spelt = used | (spelling > _SAME_SPELLING)
+        coverage = Coverage(used.tolist(), spelt.tolist(), (spelt | (meaning > _SAME_MEANING)).tolist())
         explained = coverage.explained
         stray = {i for i in self._content if not explained[i] and meaning[i] < _RELATED_MEANING}
         support = [
@@ -82,7 +85,7 @@ class Accountant:
             if option.span is None and (option.last or option.target)
         ]
         return Account(
-            leftovers=self._leftovers.find(state, coverage),
+            leftovers=(*self._leftovers.find(state, coverage), *self._unmet_role(state, explained, meaning)),
             stray_words=len(stray),
             stray_classes=len({i for at in self._grammar.named_classes.values() for i in at if not explained[i]}),
             stray_names=len(stray.intersection(referent.span[0] for referent in self._grammar.referents)),
@@ -92,6 +95,22 @@ class Accountant:
             other_class=self._yields_other_class(state, coverage.used) or self._yields_bare_rows(state),
             weakest_step=min(support, default=1.0),
         )
+
+    def _unmet_role(self, state: State, explained: list[bool], meaning: np.ndarray) -> Iterator[Leftover]:
+        """The king of Spain is not whoever points at Spain by some relation that has nothing to do with kings."""
+        keys, (start, step) = self._sentence.keys, state.moves[:2]
+        if (
+            start.span
+            and step.op == "follow"
+            and step.option
+            and step.option.last
+            and step.option.last.role == Role.INVERSE
+        ):
+            for i in self._asked_nouns:
+                beside = i == start.span[1] + 1 or (i < start.span[0] and keys[i + 1 : start.span[0]] in _OF)
+                is_one = keys[i] == singular(keys[i]) and (i > start.span[0] or "the" in keys[max(i - 3, 0) : i])
+                if beside and is_one and not explained[i] and meaning[i] < _ROLE_MEANING:
+                    yield Leftover("word", (i, i + 1))
 
     def _yields_bare_rows(self, state: State) -> bool:
         """Whether the plan lists the nameless rows of a table that the question does not ask for."""

@@ -14,7 +14,7 @@ from kbqa.answer.samples import ENTITY, NUMBER, Route, Sample, Sampler
 from kbqa.linking.linker import Linked
 from kbqa.linking.quantities import find_quantities
 from kbqa.model.features import mark_words
-from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Trait
+from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Role, Trait
 from kbqa.model.words import Sentence, singular
 from kbqa.terms import Node
 
@@ -82,6 +82,8 @@ class Grammar:
         if isinstance(choice, Move):
             if len(moves) >= _MOST_MOVES or (choice.op == "follow" and moves[-1].op == "or"):
                 return None
+            if choice.op == "follow" and _only_echoes(moves, choice):
+                return state
             state = state._replace(moves=(*moves, choice), awaits="variant" if choice.op in VARIANTS else "operator")
             if choice.op == "name" and choice.referent:
                 return state._replace(sample=choice.referent.sample)
@@ -144,7 +146,7 @@ class Grammar:
             routes = self.router.steps(inner.sample, inner.exits.values(), _LATER_STEPS)
             plain += [self._routed(state, route, 0, through_parts) for route in routes if len(route.hops) == 1]
             own = own | inner.exits
-        moves = [typed for move in plain for typed in self._by_class(move)]
+        moves = [typed for move in plain if not self._is_ruled_out(state, move) for typed in self._by_class(move)]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
             peers = self._sampler.peers(sample, state.reached_by)
@@ -152,9 +154,25 @@ class Grammar:
             others = [e for edge, e in islice(usual.items(), _LATER_STEPS) if edge not in own and edge not in folded]
             lacking = Move("follow", lacking=True)
             moves += [
-                self._routed(state, route, 0, lacking) for route in self.router.steps(peers, others, _LACKING_STEPS)
+                move
+                for route in self.router.steps(peers, others, _LACKING_STEPS)
+                if not self._is_ruled_out(state, move := self._routed(state, route, 0, lacking))
             ]
         return moves
+
+    def _is_ruled_out(self, state: State, move: Move) -> bool:
+        """Whether a step goes forwards from X in "whose mentor is X?"."""
+        assert move.option and move.option.last
+        last = state.moves[-1]
+        if (
+            "whose" not in self.sentence.keys
+            or last.op != "name"
+            or not last.span
+            or move.option.last.role != Role.FORWARD
+        ):
+            return False
+        noun = move.option.last.name.removeprefix("has ")
+        return " ".join(self.sentence.keys[: last.span[0]]).endswith((f"whose {noun} is", f"whose {noun} was"))
 
     def _by_class(self, move: Move) -> list[Move]:
         """A step that leads to several classes may also be taken to just one that the question names."""
@@ -187,6 +205,14 @@ class Grammar:
                 if set(words).issubset(stems_):
                     named[class_] = [position for position, stem in enumerate(stems_) if stem == words[-1]]
         return named
+
+
+def _only_echoes(moves: Sequence[Move], step: Move) -> bool:
+    """Whether a step leads back to the value just given. "Hives built in 1994" asks for hives, not for 1994."""
+    assert step.route
+    last = moves[-1]
+    is_given = last.op != "some" and last.variant in ("is", "=") and not last.parts and moves[-2].op != "or"
+    return is_given and last.edges == step.edges and not any(hop.many for hop in step.route.hops)
 
 
 def _allows(state: State, keyword: str) -> bool:

@@ -94,6 +94,8 @@ class Inquiry:
             return Reason("too_much_work", f"It would take too long to work out {presenter.in_english(best.plan)}.")
         if best.account.leftovers:
             kind, span = best.account.leftovers[0]
+            if kind == "word":
+                return Reason("no_fact", f'The knowledge base has no fact that gives the "{typed(span)}".')
             return Reason("not_understood", f'No reading accounts for the {kind} "{typed(span)}".')
         if not best.values:
             return Reason("no_fact", f"The knowledge base has no facts that give {presenter.in_english(best.plan)}.")

@@ -34,9 +34,10 @@ class Leftover(NamedTuple):
 
 
 class Coverage(NamedTuple):
-    """For each word: is it in a span that the plan uses; and is it that, or one of the words of the plan's steps?"""
+    """For each word: is it in a span that the plan uses; or else spelt like a word of its steps; or else meant?"""
 
     used: list[bool]
+    spelt: list[bool]
     explained: list[bool]
 
 
@@ -70,7 +71,9 @@ class LeftoverFinder:
         counted = {i for quantity in self._quantities for i in range(*quantity.span)}
         runs: list[Span] = []
         for i, key in enumerate(sentence.keys):
-            if coverage.explained[i] or not key or i in counted or key in FRAMING:
+            # `York` means much the same as `city`, but is not accounted for by it.
+            explained = coverage.spelt[i] if self._tagged[i] else coverage.explained[i]
+            if explained or not key or i in counted or key in FRAMING:
                 continue
             opens_sentence = i == 0 or sentence.words[i - 1] in ".?!"
             capital = self._capitals_tell and sentence.shapes[i] > opens_sentence

@@ -13,4 +13,4 @@ class View:
         self.revision = kb.revision()
         self.schema = Schema(kb)
         self.sampler = Sampler(kb, self.schema)
-        self.linker = Linker(kb, lexicon, self.schema.classes_by_word, self.schema.types)
+        self.linker = Linker(kb, lexicon, self.schema)

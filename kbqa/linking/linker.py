@@ -1,8 +1,8 @@
 """From a question's words to the entities and values that they may name."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from kbqa.linking.spans import propose_spans
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, singular
 from kbqa.names import name_key, name_words
+from kbqa.plan import Edge
 from kbqa.store.protocol import KnowledgeBase, Name, NameKind, NodeInfo
 from kbqa.terms import Node
 
@@ -39,6 +40,10 @@ _LOOSE_COST = 0.7
 REAL_WORD_TYPO_COST = 3.0
 
 
+# A name, how it matches, and the cost of that.
+_Found = tuple[Name, Match, float]
+
+
 class Link(NamedTuple):
     node: Node
     info: NodeInfo
@@ -55,21 +60,23 @@ class Linked(NamedTuple):
     is_cut: bool = False
 
 
-class Linker:
-    """`classes` gives the classes that have a word in their name, and `types` the classes of some nodes."""
+class Schema(Protocol):
+    """What linking needs of a KB's schema."""
 
-    def __init__(
-        self,
-        kb: KnowledgeBase,
-        lexicon: Lexicon,
-        classes: Mapping[str, list[Node]],
-        types: Callable[[Collection[Node]], dict[Node, set[Node]]],
-    ) -> None:
-        self._classes = classes
-        self._types = types
+    hidden: frozenset[Edge]
+
+    @property
+    def classes_by_word(self) -> Mapping[str, list[Node]]: ...
+
+    def types(self, nodes: Collection[Node]) -> dict[Node, set[Node]]: ...
+
+
+class Linker:
+    def __init__(self, kb: KnowledgeBase, lexicon: Lexicon, schema: Schema) -> None:
         self._kb = kb
         self._lexicon = lexicon
-        self._loose = LooseMatcher(kb, lexicon, classes)
+        self._schema = schema
+        self._loose = LooseMatcher(kb, lexicon, schema.classes_by_word)
 
     def link(self, sentence: Sentence, tags: np.ndarray, linking: Linking = "near") -> list[Linked]:
         return self.link_spans(sentence, propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP), linking)
@@ -81,9 +88,9 @@ class Linker:
         named = self._kb.named(
             {*keys.values(), *(key for forms in singulars.values() for key in forms)}, _NODES_PER_NAME
         )
-        found: dict[Span, list[tuple[Name, Match, float]]] = {}
+        found: dict[Span, list[_Found]] = {}
         for rank, (span, score) in enumerate(spans.items()):
-            names: list[tuple[Name, Match, float]] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
+            names: list[_Found] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
             if not names:
                 names = [(name, "partial", _PLURAL_COST) for key in singulars[span] for name in named.get(key, ())]
             if not names and keys[span] in _USUAL_CODES and linking == "near":
@@ -99,15 +106,15 @@ class Linker:
         linked = (self._checked(sentence, span, spans[span], names, info) for span, names in found.items())
         return [mention for mention in linked if mention.links]
 
-    def _with_class_word(self, typed: list[str]) -> Iterator[tuple[Name, Match, float]]:
+    def _with_class_word(self, typed: list[str]) -> Iterator[_Found]:
         """`The Aurora ship` names the ship Aurora."""
         for word, rest in ((typed[-1], typed[:-1]), (typed[0], typed[1:])) if len(typed) > 1 else ():
-            if classes := self._classes.get(singular(word)):
+            if classes := self._schema.classes_by_word.get(singular(word)):
                 found = self._look_up(["".join(rest)], "partial", 0.0)
-                types = self._types([name.node for name, _, _ in found])
+                types = self._schema.types([name.node for name, _, _ in found])
                 yield from (each for each in found if not types.get(each[0].node, set()).isdisjoint(classes))
 
-    def _qualified(self, typed: list[str]) -> list[tuple[Name, Match, float]]:
+    def _qualified(self, typed: list[str]) -> list[_Found]:
         """`Perth, Scotland` names the Perth that has some fact with Scotland."""
         halves = [("".join(typed[:cut]), "".join(typed[cut:])) for cut in range(len(typed) - 1, 0, -1)]
         named = self._kb.named({half for pair in halves for half in pair}, _NODES_PER_NAME)
@@ -116,12 +123,17 @@ class Linker:
                 qualifiers = {name.node for name in named[tail]}
                 entities = [name for name in named[head] if name.kind != NameKind.VALUE]
                 edges = self._kb.edges([name.node for name in entities], _NODES_PER_NAME)
-                tied = {node for node, own in edges.items() if any(map(qualifiers.intersection, own.values()))}
+                tied = {
+                    node
+                    for node, own in edges.items()
+                    for edge, others in own.items()
+                    if edge not in self._schema.hidden and not qualifiers.isdisjoint(others)
+                }
                 if tied:
                     return [(name, "partial", _PLURAL_COST) for name in entities if name.node in tied]
         return []
 
-    def _loosely(self, typed: list[str], exact: list[tuple[Name, Match, float]]) -> list[tuple[Name, Match, float]]:
+    def _loosely(self, typed: list[str], exact: list[_Found]) -> list[_Found]:
         # A surname that is only some literal's text may still stand for the person.
         if any(name.kind != NameKind.VALUE for name, _, _ in exact) or FUNCTION_WORDS.issuperset(typed):
             return []
@@ -132,7 +144,7 @@ class Linker:
         cost = REAL_WORD_TYPO_COST if all(map(self._lexicon.is_common, typed)) else _LOOSE_COST
         return self._look_up(self._loose.near(typed, sharing), "near", cost)
 
-    def _look_up(self, keys: Iterable[str], match: Match, cost: float) -> list[tuple[Name, Match, float]]:
+    def _look_up(self, keys: Iterable[str], match: Match, cost: float) -> list[_Found]:
         named = self._kb.named(set(keys), _NODES_PER_NAME)
         return [(name, match, cost) for key in sorted(named) for name in named[key]][:_NODES_PER_NAME]
 
@@ -141,7 +153,7 @@ class Linker:
         sentence: Sentence,
         span: Span,
         score: float,
-        names: list[tuple[Name, Match, float]],
+        names: list[_Found],
         info: dict[Node, NodeInfo],
     ) -> Linked:
         typed, signs = sentence.typed(span), _minus_signs(sentence, span)

@@ -107,7 +107,9 @@ class Schema:
         if self._known.get(_SYMMETRIC) in kinds or words.is_mutual:
             inverses.append(node)
         stored = self._kb.relations()
-        equivalents = tuple(Edge(other, True) for other in sorted(inverses) if other in stored)
+        equivalents = tuple(
+            Edge(other, True) for other in sorted(inverses) if other in stored and Edge(other) not in self.hidden
+        )
         transitive = self._known.get(_TRANSITIVE) in kinds or words.parts_lie_backwards is not None
         return RelationSchema(iri, words, equivalents, transitive)
 

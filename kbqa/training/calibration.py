@@ -23,6 +23,7 @@ _FEWEST_CASES = 100
 _RIDGE = 1.0
 # Most questions that people ask of their KB do have an answer in it.
 _UNANSWERABLE_WEIGHT = 0.5
+_SLIP_WEIGHT = 0.5
 
 # A best reading's signals, how right it is, and how much it counts.
 Case = tuple[dict[str, float], float, float]
@@ -52,12 +53,26 @@ def _cases(model: Model, kb: Path, golds: Sequence[Gold]) -> Iterator[Case]:
                 yield found, score, 1.0
                 if score == 1 and is_removable(answer):
                     right.append(answer)
+        for answer in right[::3]:
+            if found := _signals(answerer, model, question := _with_slip(answer)):
+                yield found, float(_values(answerer.ask(question)) == _values(answer)), _SLIP_WEIGHT
     for what, answers in (("entity", right[::4]), ("fact", right[1::2]), ("relation", right[2::4])):
         with without(kb, answers, what) as store:
             answerer = Answerer(store, model)
             for answer in answers:
                 if found := _signals(answerer, model, answer.question):
                     yield found, 0.0, _UNANSWERABLE_WEIGHT
+
+
+def _with_slip(answer: Answer) -> str:
+    """The question with a letter of its name left out. Benchmarks are typed with more care than real questions."""
+    question = answer.question
+    middle = next((mention.start + 2 * mention.end) // 3 for mention in answer.mentions if mention.used)
+    return question[: middle - 1] + question[middle:]
+
+
+def _values(answer: Answer) -> set[str]:
+    return {value.value for value in answer.best.answers} if answer.best else set()
 
 
 def _signals(answerer: Answerer, model: Model, question: str) -> dict[str, float] | None:
