@@ -1,0 +1,21 @@
+"""Whatever the words, a question gets an answer or a reason, and the two never disagree."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+PHRASES = """who|what is|which|how many|whose|is|where was|the|of|in|by|and|or|not|no|than|more|at least|between|most|
+largest|oldest|second|top 3|average|total|same|named|films|cities|countries|people|rivers|directed|born|population|
+length|capital|Paris|Germany|Alien|Dune|Einstein|Tom Hanks|Nile|Europe|1994|5 million|March 2, 1973|1990s|0|-1|
+'s|,|?|é"""
+QUESTIONS = st.lists(st.sampled_from([phrase.strip() for phrase in PHRASES.split("|")]), min_size=1, max_size=12)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(QUESTIONS.map(" ".join))
+def test_a_reply_is_consistent(demo, question):
+    answer = demo.ask(question)
+    assert bool(answer.answers) == (answer.reason is None) == (answer.sparql is not None)
+    assert answer.total == len(answer.answers)
+    assert answer.reason or 0.5 <= answer.confidence <= 1
+    assert all(reading.answers and reading.reading and reading.sparql for reading in answer.alternatives)
+    assert all(question[mention.start : mention.end] == mention.text for mention in answer.mentions)
