@@ -1,0 +1,1 @@
+"""The KB as an RDF graph: SPARQL queries, export and the rdflib plugin."""
