@@ -4,16 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from kbqa.answer.results import Answer, Candidate, Fact, Mention, Reading, Reason, Relation, Value
-    from kbqa.api import KB, Info, demo_kb, evaluate_pools, evaluate_predictions, load, open
-    from kbqa.errors import InputError, KbqaError, ModelError, StoreError
+    from kbqa.answer.results import (
+        Answer,
+        Candidate,
+        Description,
+        Entity,
+        Fact,
+        Mention,
+        Reading,
+        Reason,
+        Relation,
+        Value,
+    )
+    from kbqa.api import KB, Info, demo_kb, evaluate_pools, evaluate_predictions, load, open, relation_predictor
+    from kbqa.errors import InputError, KbqaError, ModelError, StoreError, TooMuchWork
     from kbqa.evaluation.summary import Evaluation
     from kbqa.kb_loader import LoadReport
+    from kbqa.relation.sets import RelationPredictor, RelationSet
+    from kbqa.sparql.results import QueryResult
 
 __all__ = [
     "KB",
     "Answer",
     "Candidate",
+    "Description",
+    "Entity",
     "Evaluation",
     "Fact",
     "Info",
@@ -22,20 +37,25 @@ __all__ = [
     "LoadReport",
     "Mention",
     "ModelError",
+    "QueryResult",
     "Reading",
     "Reason",
     "Relation",
+    "RelationPredictor",
+    "RelationSet",
     "StoreError",
+    "TooMuchWork",
     "Value",
     "demo_kb",
     "evaluate_pools",
     "evaluate_predictions",
     "load",
     "open",
+    "relation_predictor",
 ]
 
 # Where the public names live, cheapest first. None is imported until a name is used.
-_MODULES = ("errors", "answer.results", "api", "evaluation.summary", "kb_loader")
+_MODULES = ("errors", "answer.results", "api", "evaluation.summary", "kb_loader", "sparql.results", "relation.sets")
 
 
 def __getattr__(name: str) -> Any:

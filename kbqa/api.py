@@ -5,27 +5,32 @@ Loading, the model and evaluation are imported where they are first used, so tha
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
 
 from kbqa.answer.results import Answer, Reason
 from kbqa.errors import InputError, StoreError
-from kbqa.store.sql import SqlStore
+from kbqa.store.location import Location
 from kbqa.terms import OWL, RDFS, TYPE_RELATIONS
 
 if TYPE_CHECKING:
+    import rdflib
+
     from kbqa.answer.answerer import Answerer
+    from kbqa.answer.results import Description, Entity, Mention
     from kbqa.evaluation.benchmarks import Gold
     from kbqa.evaluation.selection import Selection
     from kbqa.evaluation.summary import Evaluation
-    from kbqa.kb_loader import LoadReport
+    from kbqa.kb_loader import LoadOptions, LoadReport
     from kbqa.model.runtime import Model
+    from kbqa.relation.sets import RelationPredictor, RelationSet
+    from kbqa.sparql.results import QueryResult
+    from kbqa.store.protocol import KnowledgeBase
 
 StrPath = str | PathLike[str]
 Linking = Literal["near", "exact"]
@@ -61,15 +66,20 @@ class Info:
 class KB:
     """An open knowledge base, from `kbqa.open`, `kbqa.load` or `kbqa.demo_kb`. Threads may share it."""
 
-    def __init__(self, path: StrPath, model: StrPath | None = None, *, read_only: bool = False) -> None:
-        self.path = _kb_path(path).absolute()
+    def __init__(self, kb: StrPath, model: StrPath | None = None, *, read_only: bool = False) -> None:
+        self.location = Location.of(kb).absolute()
+        # None unless the KB is a file.
+        self.path = self.location.path
         self.last_load: LoadReport | None = None
         self._read_only = read_only
         self._lock = Lock()
         # The shipped model waits for the first question, which a load may never ask.
         self._model = None if model is None else _open_model(model)
+        self._model_folder = None if model is None else Path(model).absolute()
         self._answerer: Answerer | None = None
-        self._store: SqlStore | None = SqlStore(self.path)
+        # By vocabulary, each with the revision of the KB that it was made from.
+        self._predictors: dict[StrPath | None, tuple[int | None, RelationPredictor]] = {}
+        self._store: KnowledgeBase | None = self.location.open()
 
     def ask(
         self,
@@ -86,10 +96,7 @@ class KB:
         alternative. Raises `InputError` for an empty or overlong question.
         """
         _check_options(limit, linking, choice)
-        if not isinstance(question, str):
-            raise InputError(f"the question must be a string, not {type(question).__name__}")
-        if _without_surrogates(question) != question:
-            raise InputError("the question is not valid UTF-8")
+        _checked_text(question, "question")
         entity = entity and entity.removeprefix("<").removesuffix(">")
         return self._ready().ask(question, limit=limit, linking=linking, entity=entity, choice=choice)
 
@@ -135,27 +142,71 @@ class KB:
 
         return draft_hints(self._current_store())
 
-    def load(
-        self,
-        files: StrPath | Iterable[StrPath] = (),
-        *,
-        names: StrPath | Iterable[StrPath] | None = None,
-        format: str | None = None,
-        base: str | None = None,
-        hints: StrPath | None = None,
-        progress: Progress | None = None,
-    ) -> LoadReport:
-        """Add files, names or hints to this KB, as `kbqa.load` does."""
+    def load(self, files: StrPath | Iterable[StrPath] = (), **options: Unpack[LoadOptions]) -> LoadReport:
+        """Change this KB, as `kbqa.load` does."""
         from kbqa.kb_loader import load
 
         self._open_store()
         if self._read_only:
             raise StoreError("this knowledge base is read-only; make your own with kbqa.load(files, kb=...)")
-        self.last_load = load(files, self.path, names=names, format=format, base=base, hints=hints, progress=progress)
+        self.last_load = load(files, self.location.address, **options)
         with self._lock:
             self._current_store()
             self._answerer = None
         return self.last_load
+
+    def link(self, text: str) -> tuple[Mention, ...]:
+        """The mentions in a text, each with the entities that it may name."""
+        from kbqa.answer import browsing
+
+        return browsing.link(self._ready().view(), self._open_model(), _checked_text(text, "text"))
+
+    def find(self, text: str, limit: int = 10) -> tuple[Entity, ...]:
+        """The entities whose names are, start with or resemble `text`, best first."""
+        from kbqa.answer import browsing
+
+        _check_options(limit)
+        return browsing.find(self._ready().view(), _checked_text(text, "text"), limit)
+
+    def describe(self, iri: str, limit: int = 50) -> Description:
+        """An entity and its facts."""
+        from kbqa.answer import browsing
+
+        _check_options(limit)
+        return browsing.describe(self._ready().view(), _checked_text(iri, "IRI"), limit)
+
+    def relations(self, question: str, vocabulary: StrPath | None = None) -> RelationSet:
+        """All the relations that a question needs: of `dbpedia`, `wikidata`, a file or, by default, this KB."""
+        from kbqa.relation.sets import open_predictor
+
+        store = self._open_store()
+        revision = store.revision() if vocabulary is None else None
+        with self._lock:
+            if (known := self._predictors.get(vocabulary)) is None or known[0] != revision:
+                predictor = open_predictor(store if vocabulary is None else vocabulary, self._model_folder)
+                known = self._predictors[vocabulary] = revision, predictor
+        return known[1].predict(_checked_text(question, "question"))
+
+    def sparql(self, query: str, *, timeout: float = 30, limit: int | None = None) -> QueryResult:
+        """Run a SPARQL query that reads this KB alone. Past `timeout` seconds or `limit` rows it is `TooMuchWork`."""
+        from kbqa.sparql.query import run_query
+
+        _check_options(limit)
+        return run_query(self._current_store(), _checked_text(query, "query"), timeout=timeout, limit=limit)
+
+    def graph(self) -> rdflib.Graph:
+        """The KB as a read-only rdflib graph."""
+        import rdflib
+
+        from kbqa.sparql.rdflib_store import KbqaStore
+
+        return rdflib.Graph(store=KbqaStore(self._current_store()))
+
+    def export(self, destination: StrPath | BinaryIO, format: str | None = None) -> int:
+        """Write every triple out as RDF, and count them. The format follows the file's extension."""
+        from kbqa.sparql.export import export
+
+        return export(self._current_store(), destination, format)
 
     def evaluate(
         self,
@@ -187,8 +238,7 @@ class KB:
             results = run_gold_subjects(golds, store, answerer, progress)
         else:
             results = run_questions(golds, lambda gold: self._reply(gold.question, None, linking), progress)
-        assert self._model is not None
-        return summarise(Path(benchmark), results, self._model.trained_relations, may_decline=not gold_subjects)
+        return summarise(Path(benchmark), results, self._open_model().trained_relations, may_decline=not gold_subjects)
 
     def close(self) -> None:
         with self._lock:
@@ -203,25 +253,27 @@ class KB:
         self.close()
 
     def __repr__(self) -> str:
-        return f"<kbqa.KB {str(self.path)!r}>"
+        return f"<kbqa.KB {str(self.location)!r}>"
 
-    def _open_store(self) -> SqlStore:
+    def _open_store(self) -> KnowledgeBase:
         if (store := self._store) is None:
-            raise StoreError(f"the knowledge base {self.path} is closed")
+            raise StoreError(f"the knowledge base {self.location} is closed")
         return store
 
-    def _current_store(self) -> SqlStore:
+    def _current_store(self) -> KnowledgeBase:
         """The store, once it has noticed any load by another process."""
         store = self._open_store()
         store.revision()
         return store
 
+    def _open_model(self) -> Model:
+        self._model = self._model or _open_model(None)
+        return self._model
+
     def _ready(self) -> Answerer:
         with self._lock:
             if self._answerer is None:
-                store = self._open_store()
-                self._model = self._model or _open_model(None)
-                self._answerer = _new_answerer(store, self._model)
+                self._answerer = _new_answerer(self._open_store(), self._open_model())
             return self._answerer
 
     def _reply(self, question: str, limit: int | None, linking: Linking) -> Answer:
@@ -232,7 +284,7 @@ class KB:
 
 
 def open(kb: StrPath, model: StrPath | None = None) -> KB:
-    """Open an existing KB file. `model` is a folder written by training; the default is the shipped model."""
+    """Open a KB file, PostgreSQL database or SPARQL endpoint. `model` is a folder written by training."""
     return KB(kb, model)
 
 
@@ -240,22 +292,25 @@ def load(
     files: StrPath | Iterable[StrPath] = (),
     kb: StrPath = "kbqa.db",
     *,
-    names: StrPath | Iterable[StrPath] | None = None,
-    format: str | None = None,
-    base: str | None = None,
-    hints: StrPath | None = None,
     model: StrPath | None = None,
-    progress: Progress | None = None,
+    **options: Unpack[LoadOptions],
 ) -> KB:
-    """Add files to a KB, creating it if need be, and open it. Its `last_load` says what was added."""
+    """Add files to a KB, creating it if need be, and open it. Its `last_load` says what changed."""
     from kbqa.kb_loader import load
 
     if model is not None:
         _open_model(model)  # A call that fails must leave the KB as it was.
-    report = load(files, _kb_path(kb), names=names, format=format, base=base, hints=hints, progress=progress)
+    report = load(files, kb, **options)
     opened = KB(kb, model)
     opened.last_load = report
     return opened
+
+
+def relation_predictor(vocabulary: StrPath = "dbpedia", model: StrPath | None = None) -> RelationPredictor:
+    """Predicts the relations of `dbpedia`, `wikidata` or a vocabulary file that a question needs. No KB is needed."""
+    from kbqa.relation.sets import open_predictor
+
+    return open_predictor(vocabulary, None if model is None else Path(model))
 
 
 def demo_kb(model: StrPath | None = None) -> KB:
@@ -304,20 +359,13 @@ def evaluate_predictions(
     return summarise(Path(benchmark), judge_predictions(Path(predictions), golds))
 
 
-def _kb_path(kb: StrPath) -> Path:
-    # One slash, as that is all that a `Path` keeps. The rest is not shown, since it may hold a password.
-    if address := re.match(r"(postgres(ql)?|https?):/", Path(kb).as_posix()):
-        raise InputError(f"a knowledge base must be a file, not a {address[1]}:// address")
-    return Path(kb)
-
-
 def _open_model(folder: StrPath | None) -> Model:
     from kbqa.model.runtime import Model
 
     return Model(None if folder is None else Path(folder))
 
 
-def _new_answerer(store: SqlStore | None, model: Model) -> Answerer:
+def _new_answerer(store: KnowledgeBase | None, model: Model) -> Answerer:
     from kbqa.answer.answerer import Answerer
 
     return Answerer(store, model)
@@ -335,7 +383,15 @@ def _without_surrogates(question: str) -> str:
     return question.encode(errors="replace").decode()
 
 
-def _check_options(limit: int | None, linking: str, choice: int = 0) -> None:
+def _checked_text(text: str, what: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"the {what} must be a string, not {type(text).__name__}")
+    if _without_surrogates(text) != text:
+        raise InputError(f"the {what} is not valid UTF-8")
+    return text
+
+
+def _check_options(limit: int | None, linking: str = "near", choice: int = 0) -> None:
     if limit is not None and limit < 1:
         raise InputError(f"the limit must be at least 1, not {limit}")
     if linking not in ("near", "exact"):

@@ -9,24 +9,33 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from typing import Any, NoReturn
 
 import click
 
-from kbqa.cli.ask import ask
-from kbqa.cli.evaluate import evaluate
-from kbqa.cli.info import info
-from kbqa.cli.load import load
 from kbqa.cli.terminal import print_error
-from kbqa.cli.train import train
 from kbqa.errors import KbqaError
 
 # What a shell reports for a program ended by SIGINT or SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 _OBJECTS_PER_COLLECTION = 100_000
 
+# Each command is the function of that name in the module of that name.
+_COMMANDS = {
+    name: "evaluate" if name == "eval" else name
+    for name in ("ask", "load", "info", "eval", "relations", "sparql", "export", "serve", "mcp", "train", "reproduce")
+}
+
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        name = _COMMANDS.get(cmd_name)
+        return None if name is None else getattr(import_module(f"kbqa.cli.{name}"), name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -39,7 +48,6 @@ class _Commands(click.Group):
 @click.group(
     "kbqa",
     cls=_Commands,
-    commands=[ask, load, info, evaluate, train],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="kbqa")
@@ -50,7 +58,7 @@ def commands(context: click.Context) -> None:
     \b
     kbqa ask "where was the director of Alien born?"
     """
-    if context.invoked_subcommand != "train":
+    if context.invoked_subcommand not in ("train", "reproduce"):
         # Answering multiplies small matrices, and numpy's threads take longer to start than a question does.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 

@@ -44,7 +44,7 @@ _TEXT_LIMIT = 50
 @click.option("--choose", type=click.IntRange(min=1), metavar="N", help="Answer with the N-th other reading.")
 def ask(
     words: tuple[str, ...],
-    kb: Path | None,
+    kb: str | None,
     model: Path | None,
     as_json: bool,
     explain: bool,

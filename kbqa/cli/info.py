@@ -13,7 +13,7 @@ from kbqa.cli.terminal import columns, print_json, print_lines
 @model_option
 @json_option
 @click.option("--hints", is_flag=True, help="Print a hints file to edit and pass to kbqa load --hints.")
-def info(kb: Path | None, model: Path | None, as_json: bool, hints: bool) -> None:
+def info(kb: str | None, model: Path | None, as_json: bool, hints: bool) -> None:
     """Show what a knowledge base holds, and some questions to try.
 
     \b

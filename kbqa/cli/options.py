@@ -13,10 +13,9 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 
 kb_option = click.option(
     "--kb",
-    type=click.Path(dir_okay=False, path_type=Path),
     envvar="KBQA_KB",
     metavar="KB",
-    help="The knowledge base file. Default: $KBQA_KB, else ./kbqa.db.",
+    help="A file, a postgresql:// URL or an http(s):// SPARQL endpoint. Default: $KBQA_KB, else ./kbqa.db.",
 )
 model_option = click.option("--model", type=FOLDER, metavar="DIR", help="Use this model instead of the shipped one.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -28,10 +27,10 @@ linking_option = click.option(
 )
 
 
-def open_kb(kb: Path | None, model: Path | None) -> "kbqa.KB":
+def open_kb(kb: str | None, model: Path | None) -> "kbqa.KB":
     """The KB that was named, else the one in this folder, else the demo."""
     if kb is not None or DEFAULT_KB.exists():
-        return kbqa.open(kb or DEFAULT_KB, model)
+        return kbqa.open(DEFAULT_KB if kb is None else kb, model)
     print_note("Using the demo KB, a small sample of well-known facts. Load your own with: kbqa load FILE")
     return kbqa.demo_kb(model)
 

@@ -2,7 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -85,6 +86,20 @@ class Connections:
                     _close_all(idle)
         except sqlite3.Error as error:
             raise StoreError(self._explain(error)) from error
+
+    def stream(self, sql: str, seconds: float | None) -> Iterator[list[Any]]:
+        connection, deadline = self._connect(), time.monotonic() + (seconds or 1e9)
+        connection.set_progress_handler(lambda: time.monotonic() > deadline, 100_000)
+        try:
+            cursor = connection.execute(sql)
+            while rows := cursor.fetchmany(20_000):
+                yield rows
+        except sqlite3.Error as error:
+            if time.monotonic() > deadline:
+                raise TooMuchWork(f"The query took more than {seconds:g} seconds.") from None
+            raise StoreError(self._explain(error)) from error
+        finally:
+            connection.close()
 
     def _explain(self, error: sqlite3.Error) -> str:
         code = getattr(error, "sqlite_errorname", "")

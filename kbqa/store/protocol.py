@@ -89,6 +89,9 @@ class KnowledgeBase(Protocol):
     def names_with(self, word: str, limit: int) -> list[str]:
         """Up to `limit` entity names of several words that hold `word`, as their `name_words` joined by spaces."""
 
+    def names_from(self, prefix: str, limit: int) -> list[Name]:
+        """Up to `limit` entities with a `names.name_key` that starts with `prefix`, in the order of those keys."""
+
     def edges(self, nodes: Collection[Node], limit: int) -> dict[Node, dict[Edge, list[Node]]]:
         """Every edge at each node, in both directions, with up to `limit` of the nodes it leads to."""
 

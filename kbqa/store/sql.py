@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ from kbqa.hints import Hints
 from kbqa.plan import Condition, Edge, NodeSet, Plan
 from kbqa.store.connections import Connections
 from kbqa.store.format import FORMAT_VERSION, term_lookup
+from kbqa.store.location import Location
 from kbqa.store.plan_costs import Costs
 from kbqa.store.plan_sql import INDEXES, links_query, list_query, value_query
 from kbqa.store.plan_support import supporting_facts
@@ -119,8 +120,9 @@ class _Summary:
 class SqlStore:
     """The `KnowledgeBase` in the file at `path`. Calling `revision` is what makes it notice a later load."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._connections = Connections(path)
+    def __init__(self, kb: str | os.PathLike[str] | Location) -> None:
+        self.location = Location.of(kb).absolute()
+        self._connections = Connections(self.location.address)
         self._rows = self._connections.rows
         self._edges = _EdgeCodes()
         try:
@@ -202,6 +204,32 @@ class SqlStore:
             return []
         rows = self._rows("SELECT name FROM words WHERE word = ? ORDER BY name LIMIT ?", (word, limit))
         return [name for (name,) in rows]
+
+    def names_from(self, prefix: str, limit: int) -> list[Name]:
+        sql = "SELECT node, kind FROM names WHERE key >= ? AND key < ? AND kind != 3 ORDER BY key LIMIT ?"
+        return [Name(node, _NAME_KINDS[kind]) for node, kind in self._rows(sql, (prefix, prefix + "\U0010ffff", limit))]
+
+    def lookup(self, terms: Collection[Term]) -> dict[Term, Node]:
+        """The nodes of those terms that the KB holds."""
+        nodes = [n for term in terms for (n,) in self._rows("SELECT id FROM terms WHERE value = ?", (term.value,))]
+        wanted = set(terms)
+        return {info.term: node for node, info in self.info(nodes).items() if info.term in wanted}
+
+    def stream(self, sql: str, seconds: float | None = None) -> Iterator[list[Any]]:
+        """A query's rows in batches, from one snapshot. Raises `TooMuchWork` once `seconds` have passed."""
+        return self._connections.stream(sql, seconds)
+
+    def all_triples(self) -> Iterator[Any]:
+        """Every triple, from one snapshot and by subject, in frames like those of `batches.Triples`."""
+        import polars as pl
+
+        name = "CASE WHEN {0}.kind = 1 THEN '_:' || {0}.value ELSE {0}.value END".format
+        for rows in self.stream(
+            f"SELECT {name('a')}, b.value, {name('c')}, CASE WHEN c.kind = 2 THEN coalesce(q.value, '') END FROM spo"
+            " CROSS JOIN terms a CROSS JOIN terms b CROSS JOIN terms c LEFT JOIN qualifiers q ON q.id = c.qualifier"
+            " WHERE a.id = s AND b.id = p AND c.id = o"
+        ):
+            yield pl.DataFrame(rows, dict.fromkeys(["s", "p", "o", "qualifier"], pl.String), orient="row")
 
     def edges(self, nodes: Collection[Node], limit: int) -> dict[Node, dict[Edge, list[Node]]]:
         found: dict[Node, dict[Edge, list[Node]]] = {node: {} for node in nodes}

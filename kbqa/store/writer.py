@@ -1,17 +1,19 @@
 """Adds batches of triples and names to a KB, and brings its derived tables up to date."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 
 import polars as pl
 import sqlalchemy as sa
 
 from kbqa.hints import Hints, HintsFile
-from kbqa.store import name_index, summaries
+from kbqa.store import database, name_index, summaries
 from kbqa.store.batches import Batch, Triples
 from kbqa.store.database import Database
 from kbqa.store.dictionary import Dictionary
 from kbqa.store.hint_references import HintResolver
+from kbqa.store.location import Location
 from kbqa.store.name_inference import NameRule, infer_name_rules
 from kbqa.store.name_sources import NameSources
 from kbqa.store.node_blocks import blocks, in_facts, within
@@ -28,6 +30,18 @@ MAX_MENDED_NODES = 200_000
 _NEGLIGIBLE_SHARE = 0.001
 
 _FACT = ["s", "p", "o"]
+
+
+def exists(location: Location) -> bool:
+    return location.path is not None and database.exists(location.path)
+
+
+@contextmanager
+def writing(location: Location, change: str, progress: Progress) -> Iterator["Writer"]:
+    if change != "add" or location.path is None:
+        raise NotImplementedError("replace, remove and PostgreSQL come with the new writer")
+    with database.transaction(location.path) as transaction:
+        yield Writer(transaction, progress)
 
 
 class Writer:
@@ -50,6 +64,7 @@ class Writer:
         self._typing = list(database.find(TYPE_RELATIONS).values())
         self.triples: int = database.get("triples", 0)
         self.triples_added = 0
+        self.triples_removed = 0
         self.names_added = 0
         self.name_rules = [NameRule.from_json(rule) for rule in database.get("inferred_names", [])]
 
