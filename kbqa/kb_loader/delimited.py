@@ -21,7 +21,21 @@ _HEADER = re.compile(r"(?i)(subject|head|source|s)\W(predicate|relation|property
 _S, _P, _O = map(pl.col, _FIELDS)
 
 
-def read_delimited(source: Source, *, is_triples: bool) -> Iterator[Batch]:
+def is_triples(source: Source) -> bool:
+    """Whether a text file holds triples, and not a table with a header."""
+    start = next((lines for lines in source.lines(_PEEK_BYTES) if not lines.is_empty()), None)
+    if start is None:
+        return True
+    first: str = start["text"][0]
+    separator = "\t" if "\t" in first.strip() or "|" not in first else "|"
+    fields = first.strip().split(separator)
+    if re.match(FREEBASE_ID, fields[0]) or _HEADER.fullmatch(first.strip()):
+        return True
+    middles = start.select(p=pl.col("text").str.split(separator).list.get(1, null_on_oob=True))
+    return len(fields) == 3 and not _looks_like_table(middles)
+
+
+def read_delimited(source: Source, *, is_triples: bool = True) -> Iterator[Batch]:
     """Unless the user said that it `is_triples`, refuse a file that looks like a table."""
     start = next((lines for lines in source.lines(_PEEK_BYTES) if not lines.is_empty()), None)
     if start is None:
@@ -33,7 +47,8 @@ def read_delimited(source: Source, *, is_triples: bool) -> Iterator[Batch]:
         return
 
     rows = _fields(source, start, separator)
-    header = rows["line"][0] if _HEADER.fullmatch(separator.join(rows.select(_FIELDS).row(0))) else 0
+    is_header = rows.height and _HEADER.fullmatch(separator.join(rows.select(_FIELDS).row(0)))
+    header = rows["line"][0] if is_header else 0
     if header:
         source.note(f"line {header} was read as a header.")
     elif not is_triples and _looks_like_table(rows):
@@ -63,11 +78,11 @@ def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame
     if lines["text"].str.contains('["\u00a0]').any():
         rows = rows.with_columns(**{field: _as_typed(pl.col(field)) for field in _FIELDS})
     empty = pl.any_horizontal(pl.col(_FIELDS) == "")
+    bad = empty | (pl.col("more").str.strip_chars(separator + " ") != "").fill_null(False)
     source.reject(
-        rows.filter(empty | (pl.col("more").str.strip_chars(separator + " ") != "")),
-        f"expected a subject, a relation and an object, separated by {_SEPARATORS[separator]}",
+        rows.filter(bad), f"expected a subject, a relation and an object, separated by {_SEPARATORS[separator]}"
     )
-    return rows
+    return rows.filter(~bad)
 
 
 def _as_typed(field: pl.Expr) -> pl.Expr:
@@ -122,6 +137,8 @@ def read_freebase(source: Source) -> Iterator[Triples]:
     for lines in source.lines():
         rows = _fields(source, lines, "\t").with_columns(_O.str.split(" ")).explode("o").filter(_O != "")
         are_ids = pl.all_horizontal(pl.col("s", "o").str.contains(FREEBASE_ID), _P.str.contains(r"^[\w/.:\-]+$"))
-        source.reject(rows.filter(~are_ids), "expected Freebase ids, such as www.freebase.com/m/04v3q")
+        bad = rows.filter(~are_ids)
+        source.reject(bad, "expected Freebase ids, such as www.freebase.com/m/04v3q")
+        rows = rows.filter(~pl.col("line").is_in(bad["line"].implode()))
         triples = rows.select(**{field: freebase_iris(pl.col(field)) for field in _FIELDS})
         yield Triples(triples.with_columns(qualifier=pl.lit(None, pl.String)))

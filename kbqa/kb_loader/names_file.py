@@ -23,11 +23,11 @@ def read_names(source: Source) -> Iterator[GivenNames]:
             name=fields.list.get(count // 2, null_on_oob=True).str.strip_chars(),
         )
         known = (pl.col("count") == 2) | pl.col("property").str.contains("(?i)name|alias|label").fill_null(False)
+        bad = ~known | (pl.col("id") == "")
         source.reject(
-            rows.filter(~known | (pl.col("id") == "")),
-            "expected an id and a name separated by a tab, or the four fields of FB5M.name.txt",
+            rows.filter(bad), "expected an id and a name separated by a tab, or the four fields of FB5M.name.txt"
         )
-        yield GivenNames(_names(rows, source.base))
+        yield GivenNames(_names(rows.filter(~bad), source.base))
 
 
 def _names(rows: pl.DataFrame, base: str) -> pl.DataFrame:

@@ -56,21 +56,20 @@ def _respell(source: Source, lines: pl.DataFrame, syntax: ox.RdfFormat) -> pl.Da
     except SyntaxError:
         pass
     # One line at a time finds the culprit, and keeps a stray quote from swallowing the lines after it.
-    numbers, texts = [], []
-    failure = None
+    parsed = []
     for number, text in lines.iter_rows():
         try:
-            quads = list(ox.parse(text, syntax, lenient="langString>" in text))
+            quads = ox.parse(text, syntax, lenient="langString>" in text)
+            parsed += [(number, text, f"{quad} .", "this is not an RDF 1.1 statement") for quad in quads]
         except SyntaxError as error:
-            failure = source.error(number, syntax_problem(error), text)
-            break
-        numbers += [number] * len(quads)
-        texts += [f"{quad} ." for quad in quads]
-    statements = pl.DataFrame({"line": numbers, "text": texts}, {"line": pl.Int64, "text": pl.String})
-    source.reject(unsupported(statements), "this is not an RDF 1.1 statement")
-    if failure:
-        raise failure
-    return statements.select("text")
+            parsed.append((number, text, "", syntax_problem(error)))
+            if source.skipped is None:
+                break
+    schema = {"line": pl.Int64, "original": pl.String, "text": pl.String, "problem": pl.String}
+    statements = pl.DataFrame(parsed, schema, orient="row")
+    for number, text, _, problem in unsupported(statements).iter_rows():
+        source.reject_line(number, text, problem)
+    return statements.filter(_TEXT.str.contains(_TRIPLE_OR_QUAD)).select("text")
 
 
 def syntax_problem(error: SyntaxError) -> str:
