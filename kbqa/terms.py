@@ -9,9 +9,16 @@ OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
 FREEBASE = "http://rdf.freebase.com/ns/"
+DBO = "http://dbpedia.org/ontology/"
+DBP = "http://dbpedia.org/property/"
+WIKIBASE = "http://wikiba.se/ontology#"
+WD = "http://www.wikidata.org/entity/"
+# Statements, qualifiers and references are under this too; `WDT` has the plain facts of best rank.
+WD_PROP = "http://www.wikidata.org/prop/"
+WDT = WD_PROP + "direct/"
 
 # Relations whose object is the subject's class.
-TYPE_RELATIONS = (RDF + "type", FREEBASE + "type.object.type", "http://www.wikidata.org/prop/direct/P31")
+TYPE_RELATIONS = (RDF + "type", FREEBASE + "type.object.type", WDT + "P31")
 
 # A store's handle for a term. It means nothing outside that store.
 Node = int

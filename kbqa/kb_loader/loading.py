@@ -1,90 +1,95 @@
-"""One load: every file through its reader and into one transaction."""
+"""One load: every source through its reader and into one transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from os import PathLike
 from pathlib import Path
+from typing import Literal, Unpack
 
 import pyoxigraph as ox
 
 from kbqa.errors import InputError, StoreError
-from kbqa.hints import read_hints
-from kbqa.kb_loader.delimited import read_delimited, read_freebase
-from kbqa.kb_loader.documents import SYNTAXES, read_document
-from kbqa.kb_loader.formats import format_of
-from kbqa.kb_loader.names_file import read_names
-from kbqa.kb_loader.ntriples import read_lines
+from kbqa.hints import HintsFile, read_hints
+from kbqa.kb_loader.formats import named_format
+from kbqa.kb_loader.inputs import Database, File, Inputs
+from kbqa.kb_loader.languages import Languages
+from kbqa.kb_loader.options import LoadOptions, StrPath
+from kbqa.kb_loader.readings import Reading, database_reading, dump_readings, names_reading
 from kbqa.kb_loader.report import LoadReport
+from kbqa.kb_loader.skipped import Skipped
 from kbqa.kb_loader.source import Source
 from kbqa.names import local_name
-from kbqa.store import database
 from kbqa.store.batches import Batch, Triples
+from kbqa.store.location import Location
 from kbqa.store.name_inference import NameRule
-from kbqa.store.writer import Progress, Writer
+from kbqa.store.writer import exists, writing
 
 DEFAULT_BASE = "http://kbqa.invalid/"
 _CLASSES_SHOWN = 4
 _CHOICES_SHOWN = 20
 
-StrPath = str | PathLike[str]
 
+def load(files: StrPath | Iterable[StrPath], kb: StrPath | Location, **options: Unpack[LoadOptions]) -> LoadReport:
+    """Add `files` to `kb`, creating it if need be. A load that fails leaves it as it was.
 
-def load(
-    files: StrPath | Iterable[StrPath],
-    kb: StrPath,
-    *,
-    names: StrPath | Iterable[StrPath] | None = None,
-    format: str | None = None,
-    base: str | None = None,
-    hints: StrPath | None = None,
-    progress: Progress | None = None,
-) -> LoadReport:
-    """Add `files` to the KB file `kb`, creating it if need be. A load that fails leaves it as it was.
-
-    `names` is one or more files of ids and their names, and `hints` a TOML file that replaces the earlier hints.
-    `format` overrides the extensions of `files`, and `base` is the IRI under which bare names and relative IRIs go.
-    `progress` is called with a stage's name, how much of it is done and how much there is.
+    Each of `files` is a file, a folder, a database's URL, or "-" for standard input.
     """
-    base = _checked_base(base or DEFAULT_BASE)
-    progress = progress or (lambda stage, done, total: None)
-    dumps = [Source(path, base) for path in _paths(files)]
-    name_files = [Source(path, base) for path in _paths(names or ())]
-    readers = {source: _reader(source, format) for source in dumps} | {s: read_names(s) for s in name_files}
-    written_hints = None if hints is None else read_hints(Path(hints))
-    if not readers and written_hints is None:
-        raise InputError("There is nothing to load. Give a dump, a names file or a hints file.")
-    if not readers and not database.exists(Path(kb)):
-        raise StoreError(f"There is no knowledge base at {kb} to apply the hints to. Load a dump first.")
+    if unknown := sorted(options.keys() - LoadOptions.__optional_keys__):
+        raise TypeError(f"load() got an unexpected keyword argument {unknown[0]!r}")
+    location, change = Location.of(kb), _change(options)
+    progress = options.get("progress") or (lambda stage, done, total: None)
+    chosen, hints_path = options.get("languages"), options.get("hints")
+    languages = None if chosen is None else Languages(chosen)
+    hints = None if hints_path is None else read_hints(Path(hints_path))
+    given = _listed(files)
+    if change == "replace" and not given:
+        raise InputError("Give the files that are to replace what the knowledge base holds.")
+    if not given and not _listed(options.get("names")):
+        if change == "remove":
+            raise InputError("Give the files whose triples or names are to be removed.")
+        if hints is None:
+            raise InputError("There is nothing to load. Give a dump, a names file or a hints file.")
+        if not exists(location):
+            raise StoreError(f"There is no knowledge base at {location} to apply the hints to. Load a dump first.")
 
-    rows = dict.fromkeys(readers, 0)
-    with database.transaction(Path(kb)) as transaction:
-        writer = Writer(transaction, progress)
-        done, size = 0, sum(source.size for source in readers)
-        for source, batches in readers.items():
-            progress("reading", done, size)
-            for batch in batches:
+    with ExitStack() as cleanup:
+        skipped = cleanup.enter_context(Skipped(_skipped_path(location))) if options.get("skip_invalid") else None
+        readings, notes = _readings(given, location, hints, skipped, cleanup, options)
+        with writing(location, change, progress) as writer:
+            for batch in _batches(readings, languages, progress):
                 writer.add(batch)
-                if isinstance(batch, Triples) or source in name_files:
-                    rows[source] += batch.frame.height
-                progress("reading", done + source.position(), size)
-            if not rows[source]:
-                source.note(f"it holds no {'names' if source in name_files else 'triples'}.")
-                if ".json" in source.path.suffixes:
-                    source.note("JSON is read as JSON-LD, which needs an @context. Other JSON gives nothing.")
-            done += source.size
-        writer.finish(written_hints)
+            read = sum(reading.rows for reading in readings if not reading.of_names)
+            if change == "replace" and not read:
+                raise InputError(f"The files hold no triples to load, so {location} was not replaced.")
+            writer.finish(hints)
 
+    notes += [note for reading in readings for note in _notes(reading)]
     return LoadReport(
-        read=sum(rows[source] for source in dumps),
+        read=read,
         added=writer.triples_added,
+        removed=writer.triples_removed,
         total=writer.triples,
-        names=sum(rows[source] for source in name_files),
-        notes=(*dict.fromkeys(note for source in readers for note in source.notes), *_describe(writer.name_rules)),
+        names=sum(reading.rows for reading in readings if reading.of_names),
+        skipped=skipped.count if skipped else 0,
+        skipped_to=skipped.path if skipped and skipped.count else None,
+        notes=(*dict.fromkeys(notes), *(languages.notes() if languages else ()), *_describe(writer.name_rules)),
     )
 
 
-def _paths(given: StrPath | Iterable[StrPath]) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | PathLike) else [Path(path) for path in given]
+def _change(options: LoadOptions) -> Literal["add", "replace", "remove"]:
+    if options.get("replace") and options.get("remove"):
+        raise InputError("A load can replace or remove, but not both.")
+    return "replace" if options.get("replace") else "remove" if options.get("remove") else "add"
+
+
+def _listed(given: StrPath | Iterable[StrPath] | None) -> list[StrPath]:
+    return [given] if isinstance(given, str | PathLike) else list(given or ())
+
+
+def _skipped_path(location: Location) -> Path:
+    kb = location.path or Path("kbqa")
+    return kb.parent / f"{kb.stem}.skipped.txt"
 
 
 def _checked_base(base: str) -> str:
@@ -94,15 +99,60 @@ def _checked_base(base: str) -> str:
         raise InputError(f"The base {base!r} is not a full IRI such as http://example.org/: {error}.") from error
 
 
-def _reader(source: Source, asked: str | None) -> Iterator[Batch]:
-    format = format_of(source.path, asked)
-    if format in SYNTAXES:
-        return read_document(source, SYNTAXES[format])
-    if format == "triples":
-        return read_delimited(source, is_triples=asked is not None)
-    if format == "fb2m":
-        return read_freebase(source)
-    return read_lines(source, quads=format == "nquads")
+def _readings(
+    given: list[StrPath],
+    location: Location,
+    hints: HintsFile | None,
+    skipped: Skipped | None,
+    cleanup: ExitStack,
+    options: LoadOptions,
+) -> tuple[list[Reading], list[str]]:
+    """What there is to read, and notes on what was passed over."""
+    base = _checked_base(options.get("base") or DEFAULT_BASE)
+    format = named_format(asked) if (asked := options.get("format")) else None
+    names = _listed(options.get("names"))
+    if "-" in names and "-" in given:
+        raise InputError("Standard input can hold facts or names, but not both.")
+    own = [*map(Path, names), *([hints.path] if hints else [])]
+    inputs = Inputs(cleanup, location.path, own, any_extension=format is not None)
+    found = [part for one in given for part in inputs.expand(one)]
+    name_files = [inputs.file(one) for one in names]
+
+    def source(file: File, format: str | None = None) -> Source:
+        return Source(file.path, base, asked_format=format, skipped=skipped, shown_as=file.shown_as)
+
+    readings = [
+        *dump_readings([source(part, format) for part in found if isinstance(part, File)], hints),
+        *(database_reading(part, base, hints) for part in found if isinstance(part, Database)),
+        *(names_reading(source(file)) for file in name_files),
+    ]
+    return readings, inputs.notes
+
+
+def _batches(
+    readings: list[Reading], languages: Languages | None, progress: Callable[[str, int, int], None]
+) -> Iterator[Batch]:
+    done, size = 0, sum(source.size for reading in readings for source in reading.sources)
+    for reading in readings:
+        progress("reading", done, size)
+        reached = 0
+        for batch in reading.batches:
+            if languages and isinstance(batch, Triples):
+                batch = Triples(languages.keep(batch.frame))
+            if isinstance(batch, Triples) or reading.of_names:
+                reading.rows += batch.frame.height
+            yield batch
+            # A reader that goes over its file twice does not move the bar back.
+            reached = max(reached, sum(source.position() for source in reading.sources))
+            progress("reading", done + reached, size)
+        done += sum(source.size for source in reading.sources)
+
+
+def _notes(reading: Reading) -> Iterator[str]:
+    yield from (note for source in reading.sources for note in source.notes)
+    yield from reading.notes
+    if not reading.rows:
+        yield f"{reading.name}: it holds no {'names' if reading.of_names else 'triples'}.{reading.advice}"
 
 
 def _describe(rules: list[NameRule]) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Wikidata's JSON, read as the graph that its truthy RDF has."""
