@@ -18,11 +18,13 @@ from kbqa.cli.options import (
     open_kb,
     refuse_with,
 )
-from kbqa.cli.terminal import columns, print_json, print_lines, progress_bar
+from kbqa.cli.relations import vocabulary_option
+from kbqa.cli.terminal import columns, print_json, print_lines, print_note, progress_bar
 
 if TYPE_CHECKING:
     from kbqa.api import Linking
     from kbqa.evaluation.selection import Part, Selection
+    from kbqa.evaluation.set_evaluation import SetEvaluation
 
 _OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -35,13 +37,15 @@ def _in_existing_folder(context: click.Context, option: click.Parameter, path: P
 
 
 @click.command("eval")
-@click.argument("benchmark", type=INPUT_FILE)
+@click.argument("benchmarks", nargs=-1, required=True, type=INPUT_FILE, metavar="BENCHMARK...")
 @kb_option
 @model_option
 @json_option
 @linking_option
 @click.option("--report", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write an HTML report.")
 @click.option("--output", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write every prediction, as JSONL.")
+@click.option("--submission", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write a SMART submission.")
+@vocabulary_option
 @click.option("--predictions", type=INPUT_FILE, help="Score these predictions instead of answering.")
 @click.option("--pools", type=INPUT_FILE, help="Score relation detection alone, on these candidate pools.")
 @click.option("--gold-subjects", is_flag=True, help="Score relation detection alone, given each gold subject.")
@@ -51,13 +55,15 @@ def _in_existing_folder(context: click.Context, option: click.Parameter, path: P
 @click.option("--covered", is_flag=True, help="Keep the questions whose gold fact is in the KB.")
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Keep a seeded sample of N questions.")
 def evaluate(
-    benchmark: Path,
-    kb: Path | None,
+    benchmarks: tuple[Path, ...],
+    kb: str | None,
     model: Path | None,
     as_json: bool,
     linking: Linking,
     report: Path | None,
     output: Path | None,
+    submission: Path | None,
+    vocabulary: str | None,
     predictions: Path | None,
     pools: Path | None,
     gold_subjects: bool,
@@ -69,21 +75,39 @@ def evaluate(
 ) -> None:
     """Score the answers to a benchmark's questions.
 
-    BENCHMARK is SimpleQuestions, QALD JSON, or questions with their answers as JSONL or CSV.
+    BENCHMARK is SimpleQuestions, QALD JSON, or questions with their answers as JSONL or CSV. SMART's files of
+    questions with all their relations need no KB, and several may be scored together.
 
     \b
     kbqa eval questions.jsonl --kb films.db --report report.html
     """
+    from kbqa.evaluation.relation_sets import is_smart
     from kbqa.evaluation.selection import read_ids
 
-    inputs = {path.resolve() for path in (benchmark, kb or DEFAULT_KB, predictions, pools, mentions, ids) if path}
-    for path in (report, output):
-        if path and path.resolve() in inputs:
-            raise click.UsageError(f"{path} is an input, and would be overwritten")
-    if report and output and report.resolve() == output.resolve():
-        raise click.UsageError("--report and --output name the same file")
+    given = (*benchmarks, kb or DEFAULT_KB, vocabulary, predictions, pools, mentions, ids)
+    outputs = {"--report": report, "--output": output, "--submission": submission}
+    _check_outputs({option: path for option, path in outputs.items() if path}, [Path(path) for path in given if path])
     selection: Selection = {"part": part, "ids": read_ids(ids) if ids else None, "sample": sample}
-    if predictions:
+    benchmark = benchmarks[0]
+    evaluation: kbqa.Evaluation | SetEvaluation
+    if vocabulary is not None or all(map(is_smart, benchmarks)):
+        from kbqa.evaluation.set_evaluation import evaluate_relations
+
+        refuse_with("relation sets", "--pools", "--gold-subjects", "--covered", "--linking", "--mentions")
+        if predictions:
+            refuse_with("--predictions", "--model")
+        with progress_bar() as progress:
+            evaluation = evaluate_relations(
+                benchmarks, vocabulary=vocabulary, model=model, predictions=predictions, progress=progress, **selection
+            )
+        if submission:
+            evaluation.write_submission(submission)
+        elif evaluation.overall.f1 is None and not output:
+            print_note("The questions have no labels to score. To keep the predictions, add: --submission FILE")
+    elif submission or len(benchmarks) > 1:
+        what = "--submission needs a SMART file" if submission else "only SMART files can be scored together"
+        raise click.UsageError(f"{what}; for other questions with all their relations, give --vocabulary")
+    elif predictions:
         refuse_with("--predictions", "--pools", "--gold-subjects", "--covered", "--linking", "--model")
         evaluation = kbqa.evaluate_predictions(benchmark, predictions, mentions=mentions, **selection)
     elif pools:
@@ -113,9 +137,23 @@ def evaluate(
         _print_tables(evaluation)
 
 
-def _print_tables(evaluation: kbqa.Evaluation) -> None:
+def _check_outputs(outputs: dict[str, Path], inputs: list[Path]) -> None:
+    taken = {path.resolve(): "" for path in inputs}
+    for option, path in outputs.items():
+        if (other := taken.setdefault(path.resolve(), option)) != option:
+            problem = f"{other} and {option} name the same file"
+            raise click.UsageError(problem if other else f"{path} is an input, and would be overwritten")
+
+
+def _print_tables(evaluation: kbqa.Evaluation | SetEvaluation) -> None:
     from kbqa.evaluation.scores import group_table, percent
 
+    if not isinstance(evaluation, kbqa.Evaluation):
+        figures = [(title, f"{value:.3f}") for title, value in evaluation.overall.titled().items()]
+        print_lines(*columns([("Questions", f"{evaluation.overall.questions:,}"), *figures]))
+        if table := evaluation.frequency_table():
+            print_lines("", *columns(table))
+        return
     figures = [(title, percent(value)) for title, value in evaluation.overall.titled().items()]
     print_lines(*columns([("Questions", f"{evaluation.overall.questions:,}"), *figures]))
     for name, group in evaluation.groups.items():

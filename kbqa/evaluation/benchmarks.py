@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from kbqa.errors import InputError
-from kbqa.evaluation.files import extension, json_lines, numbered_lines, read_text, reading, tab_fields
+from kbqa.evaluation.files import extension, json_lines, numbered_lines, read_json, read_text, reading, tab_fields
 from kbqa.terms import freebase_iri
 
 WIKIDATA_ITEM = "http://www.wikidata.org/entity/"
@@ -189,13 +189,8 @@ def _from_qald(record: dict[str, Any]) -> Gold:
 
 
 def _read_json(path: Path) -> Iterator[Gold]:
-    try:
-        document = json.loads(read_text(path))
-    except json.JSONDecodeError as error:
-        advice = "; a file of one object a line must end in .jsonl" if error.msg == "Extra data" else ""
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}){advice}") from error
     convert: Callable[[dict[str, Any]], Gold]
-    match document:
+    match read_json(path):
         case {"Questions": list(records)}:
             convert = _from_simple_dbpedia
         case {"questions": list(records)}:

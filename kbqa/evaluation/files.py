@@ -33,6 +33,14 @@ def read_text(path: Path) -> str:
             raise source.error(line, "the text is not UTF-8. Save the file as UTF-8.") from error
 
 
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        advice = "; a file of one object a line must end in .jsonl" if error.msg == "Extra data" else ""
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}){advice}") from error
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[str, str]]:
     """Each line that is not blank, after its place in the file."""
     for number, line in enumerate(read_text(path).split("\n"), 1):

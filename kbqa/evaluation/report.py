@@ -8,6 +8,7 @@ from string import Template
 
 from kbqa.answer.results import Reading
 from kbqa.evaluation.benchmarks import Gold
+from kbqa.evaluation.relation_sets import SetGold, SetScore
 from kbqa.evaluation.results import Result
 from kbqa.evaluation.scores import CurvePoint, Scores, Speed, group_table, percent, precision_coverage
 
@@ -25,12 +26,12 @@ def report_page(
     results: Sequence[Result],
 ) -> str:
     errors = [result for result in results if result.fault]
-    return Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).substitute(
+    return _page(
         benchmark=escape(benchmark),
         questions=f"{overall.questions:,}",
         speed=speed or "",
         figures="".join(_figure_row(title, value) for title, value in overall.titled().items()),
-        groups="".join(_group_section(name, group) for name, group in groups.items()),
+        groups="".join(_group_section(name, group_table(name, group)) for name, group in groups.items()),
         curve=_curve_section(precision_coverage(results), overall),
         error_count=f"{len(errors):,}",
         faults=_options(result.fault for result in errors),
@@ -39,14 +40,54 @@ def report_page(
     )
 
 
+def relation_sets_page(
+    benchmark: str,
+    figures: Mapping[str, float],
+    by_frequency: Sequence[Sequence[str]],
+    results: Sequence[tuple[SetGold, Sequence[str], SetScore | None]],
+) -> str:
+    errors = [
+        (gold, relations, "partly right relations" if score.f1 else "wrong relations")
+        for gold, relations, score in results
+        if score and score.f1 < 1
+    ]
+    return _page(
+        benchmark=escape(benchmark),
+        questions=f"{len(results):,}",
+        speed="",
+        figures="".join(_figure_row(title, value) for title, value in figures.items()),
+        groups=_group_section("frequency", by_frequency) if by_frequency else "",
+        curve="",
+        error_count=f"{len(errors):,}",
+        faults=_options(fault for _, _, fault in errors),
+        kinds="",
+        errors="\n".join(
+            _details(
+                gold.question,
+                fault,
+                None,
+                {
+                    "Id": str(gold.id),
+                    "Gold relations": _listing([" or ".join(slot) for slot in gold.slots or ()]),
+                    "Relations": _listing(relations),
+                },
+            )
+            for gold, relations, fault in errors
+        ),
+    )
+
+
+def _page(**parts: object) -> str:
+    return Template(files(__package__).joinpath("report.html").read_text(encoding="utf-8")).substitute(parts)
+
+
 def _figure_row(title: str, value: float) -> str:
     return f'<tr><th>{title}</th><td>{percent(value)}</td><td><meter value="{value:.4f}"></meter></td></tr>'
 
 
-def _group_section(name: str, group: Mapping[str, Scores]) -> str:
+def _group_section(name: str, table: Sequence[Sequence[str]]) -> str:
     rows = (
-        f"<tr><th>{escape(first)}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
-        for first, *cells in group_table(name, group)
+        f"<tr><th>{escape(first)}</th>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>" for first, *cells in table
     )
     return f'<h2>By {name}</h2><table class="groups">{"".join(rows)}</table>'
 
@@ -88,10 +129,14 @@ def _options(names: Iterable[str | None]) -> str:
 def _error(result: Result) -> str:
     details = _expected(result.gold) | _given(result.answer.best or Reading())
     details["Declined"] = result.answer.reason.message if result.answer.reason else None
+    return _details(result.gold.question, result.fault, result.gold.kind, details)
+
+
+def _details(question: str, fault: str | None, kind: str | None, details: Mapping[str, str | None]) -> str:
     listed = "".join(f"<dt>{term}</dt><dd>{escape(str(text))}</dd>" for term, text in details.items() if text)
     return (
-        f'<details data-fault="{result.fault}" data-kind="{escape(result.gold.kind or "")}"><summary>'
-        f"{escape(result.gold.question)} <small>{result.fault}</small></summary><dl>{listed}</dl></details>"
+        f'<details data-fault="{fault}" data-kind="{escape(kind or "")}"><summary>'
+        f"{escape(question)} <small>{fault}</small></summary><dl>{listed}</dl></details>"
     )
 
 

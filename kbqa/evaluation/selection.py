@@ -3,16 +3,18 @@
 import random
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Literal, TypedDict, TypeVar
 
 from kbqa.errors import InputError
 from kbqa.evaluation.benchmarks import Gold
 from kbqa.evaluation.files import numbered_lines
+from kbqa.evaluation.relation_sets import SetGold
 from kbqa.plan import Edge, Follow, Named, NodeSet, Plan, Reaches, Step, Where
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import RDF
 
 Part = Literal["dev", "test"]
+G = TypeVar("G", Gold, SetGold)
 
 
 class Selection(TypedDict, total=False):
@@ -24,13 +26,13 @@ class Selection(TypedDict, total=False):
 
 
 def select(
-    golds: list[Gold],
-    keep: Callable[[Gold], bool] | None = None,
+    golds: list[G],
+    keep: Callable[[G], bool] | None = None,
     *,
     part: Part | None = None,
     ids: Collection[str] | None = None,
     sample: int | None = None,
-) -> list[Gold]:
+) -> list[G]:
     """The chosen questions, in file order. `dev` is a seeded third of the whole file, and `test` is the rest."""
     if part not in (None, "dev", "test"):
         raise InputError(f"the part must be dev or test, not {part!r}")
@@ -42,9 +44,9 @@ def select(
     rows = {None: order, "dev": order[:third], "test": order[third:]}[part]
     if ids is not None:
         listed = set(map(str, ids))
-        if unknown := listed - {gold.id for gold in golds}:
+        if unknown := listed - {str(gold.id) for gold in golds}:
             raise InputError(f"no question has the id {min(unknown)!r}; the first one's is {golds[0].id!r}")
-        rows = [row for row in rows if golds[row].id in listed]
+        rows = [row for row in rows if str(golds[row].id) in listed]
     if keep is not None:
         rows = [row for row in rows if keep(golds[row])]
     if not rows:
