@@ -8,17 +8,12 @@ import polars as pl
 
 from kbqa.errors import InputError
 from kbqa.sparql import xml_text
+from kbqa.sparql.literals import PREFIXES, STRING_ESCAPES
 from kbqa.store.batches import BLANK_PREFIX
-from kbqa.terms import OWL, RDF, RDFS, SKOS, XSD, Term, TermKind
+from kbqa.terms import RDF, Term, TermKind
 
 _S, _P, _O, _QUALIFIER = map(pl.col, ("s", "p", "o", "qualifier"))
 _LANGUAGE = _QUALIFIER.str.strip_prefix("@")
-_PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "xsd": XSD}
-
-# These are JSON's escapes too.
-STRING_ESCAPES = {chr(code): f"\\u{code:04X}" for code in (*range(0x20), 0x7F)} | {
-    **{"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t", "\b": "\\b", "\f": "\\f"}
-}
 
 # An element is named by the end of its property. Rare ranges are left out, which only moves the cut.
 _NAME_START = r"A-Z_a-z\xC0-\xD6\xD8-\xF6\xF8-\x{2FF}\x{370}-\x{37D}\x{37F}-\x{1FFF}\x{2C00}-\x{2FEF}\x{3001}-\x{D7FF}"
@@ -52,8 +47,8 @@ def _bracketed(iri: pl.Expr) -> pl.Expr:
 
 
 def _prefixed(iri: pl.Expr) -> pl.Expr:
-    short = iri.str.replace_many({namespace: f"{prefix}:" for prefix, namespace in _PREFIXES.items()})
-    known = iri.str.contains(f"^(?:{'|'.join(_PREFIXES.values()).replace('.', '[.]')})[A-Za-z]+$")
+    short = iri.str.replace_many({namespace: f"{prefix}:" for prefix, namespace in PREFIXES.items()})
+    known = iri.str.contains(f"^(?:{'|'.join(PREFIXES.values()).replace('.', '[.]')})[A-Za-z]+$")
     return pl.when(known).then(short).otherwise(_bracketed(iri))
 
 
@@ -145,7 +140,7 @@ class _Syntax(NamedTuple):
     tail: str = ""
 
 
-_TURTLE = _Syntax(_turtle, "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in _PREFIXES.items()) + "\n")
+_TURTLE = _Syntax(_turtle, "".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items()) + "\n")
 _SYNTAXES = {
     "ntriples": _Syntax(_ntriples),
     "nquads": _Syntax(_ntriples),
