@@ -85,9 +85,15 @@ class Linker:
         """Link scored spans, given best first."""
         keys = {span: "".join(sentence.keys[span[0] : span[1]]) for span in spans}
         singulars = {span: _singulars(key) if linking == "near" else () for span, key in keys.items()}
-        named = self._kb.named(
-            {*keys.values(), *(key for forms in singulars.values() for key in forms)}, _NODES_PER_NAME
-        )
+        texts: dict[str, str] = {}
+        for span, key in keys.items():
+            texts.setdefault(key, sentence.typed(span))
+        for span, forms in singulars.items():
+            head, _, last = sentence.typed(span).rpartition(" ")
+            for key, word in zip(forms, _singulars(last.lower()), strict=False):
+                texts.setdefault(key, f"{head} {word}".strip())
+            texts |= {key: key for key in forms if key not in texts}
+        named = self._kb.named(texts, _NODES_PER_NAME)
         found: dict[Span, list[_Found]] = {}
         for rank, (span, score) in enumerate(spans.items()):
             names: list[_Found] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
@@ -110,15 +116,15 @@ class Linker:
         """`The Aurora ship` names the ship Aurora."""
         for word, rest in ((typed[-1], typed[:-1]), (typed[0], typed[1:])) if len(typed) > 1 else ():
             if classes := self._schema.classes_by_word.get(singular(word)):
-                found = self._look_up(["".join(rest)], "partial", 0.0)
+                found = self._look_up([" ".join(rest)], "partial", 0.0)
                 types = self._schema.types([name.node for name, _, _ in found])
                 yield from (each for each in found if not types.get(each[0].node, set()).isdisjoint(classes))
 
     def _qualified(self, typed: list[str]) -> list[_Found]:
         """`Perth, Scotland` names the Perth that has some fact with Scotland."""
-        halves = [("".join(typed[:cut]), "".join(typed[cut:])) for cut in range(len(typed) - 1, 0, -1)]
-        named = self._kb.named({half for pair in halves for half in pair}, _NODES_PER_NAME)
-        for head, tail in halves:
+        cuts = range(len(typed) - 1, 0, -1)
+        named = self._named(" ".join(half) for cut in cuts for half in (typed[:cut], typed[cut:]))
+        for head, tail in (("".join(typed[:cut]), "".join(typed[cut:])) for cut in cuts):
             if head in named and tail in named:
                 qualifiers = {name.node for name in named[tail]}
                 entities = [name for name in named[head] if name.kind != NameKind.VALUE]
@@ -144,8 +150,12 @@ class Linker:
         cost = REAL_WORD_TYPO_COST if all(map(self._lexicon.is_common, typed)) else _LOOSE_COST
         return self._look_up(self._loose.near(typed, sharing), "near", cost)
 
-    def _look_up(self, keys: Iterable[str], match: Match, cost: float) -> list[_Found]:
-        named = self._kb.named(set(keys), _NODES_PER_NAME)
+    def _named(self, phrases: Iterable[str]) -> dict[str, list[Name]]:
+        """What each phrase, a name's words with spaces between them, names; by its key."""
+        return self._kb.named({phrase.replace(" ", ""): phrase for phrase in phrases}, _NODES_PER_NAME)
+
+    def _look_up(self, phrases: Iterable[str], match: Match, cost: float) -> list[_Found]:
+        named = self._named(phrases)
         return [(name, match, cost) for key in sorted(named) for name in named[key]][:_NODES_PER_NAME]
 
     def _checked(
@@ -172,7 +182,7 @@ class Linker:
 
 
 def _singulars(key: str) -> tuple[str, ...]:
-    return tuple({singular(key), key[:-1]} - {key}) if len(key) > 3 and key.endswith("s") else ()
+    return tuple(sorted({singular(key), key[:-1]} - {key})) if len(key) > 3 and key.endswith("s") else ()
 
 
 def _minus_signs(sentence: Sentence, span: Span) -> tuple[bool, bool]:

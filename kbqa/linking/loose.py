@@ -27,7 +27,7 @@ def is_numeral(word: str) -> bool:
 
 
 class LooseMatcher:
-    """Finds the keys of names that some typed words may stand for."""
+    """Finds the names that some typed words may stand for, each as its words with spaces between them."""
 
     def __init__(self, kb: KnowledgeBase, lexicon: Lexicon, class_words: Collection[str]) -> None:
         self._kb = kb
@@ -41,10 +41,10 @@ class LooseMatcher:
 
     def partial(self, typed: list[str], names: list[list[str]]) -> list[str]:
         """Names of which `typed` is a usual short form."""
-        keys = ["".join(name) for name in names if self._is_short_form(typed, name) or _is_reordered(typed, name)]
+        found = [" ".join(name) for name in names if self._is_short_form(typed, name) or _is_reordered(typed, name)]
         if len(typed) > 1 and typed[0] in _DISPENSABLE:
-            keys += ["".join(typed[1:]), *(self.partial(typed[1:], names) if typed[0] in _TITLES else ())]
-        return keys
+            found += [" ".join(typed[1:]), *(self.partial(typed[1:], names) if typed[0] in _TITLES else ())]
+        return found
 
     def _is_short_form(self, typed: list[str], name: list[str]) -> bool:
         remaining = iter(name)
@@ -65,7 +65,7 @@ class LooseMatcher:
         return len(name) == 2 and self._lexicon.is_common(typed[0]) and all(map(is_given, name))
 
     def near(self, typed: list[str], names: list[list[str]]) -> list[str]:
-        """Keys within a slip of the finger. They need not be in the KB."""
+        """Names within a slip of the finger. They need not be in the KB."""
         key = "".join(typed)
         if len(key) < _SHORTEST_TYPO:
             return []
@@ -73,11 +73,11 @@ class LooseMatcher:
         numerals = _numerals(typed)
         close = [name for name in names if OSA.distance(key, "".join(name), score_cutoff=slips) <= slips]
         if close:
-            return ["".join(name) for name in close if _numerals(name) == numerals]
+            return [" ".join(name) for name in close if _numerals(name) == numerals]
         if len(key) > _LONGEST_RESPELT:
             return []
         return [
-            "".join([*typed[:position], respelt, *typed[position + 1 :]])
+            " ".join([*typed[:position], respelt, *typed[position + 1 :]])
             for position, word in enumerate(typed)
             if len(word) >= _SHORTEST_TYPO and not is_numeral(word) and not self._lexicon.is_common(word)
             for respelt in _respellings(word)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
 from kbqa.plan import (
     AnyOf,
@@ -22,7 +23,7 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import Within, adds_nothing, choices_of, comparison, edges_of
+from kbqa.store.plan_parts import Within, adds_nothing, bound_measure, choices_of, comparison, edges_of
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.sparql_terms import constant, numeral, read_date, read_number
 from kbqa.terms import RDF, XSD, Node, Term, TermKind
@@ -35,9 +36,16 @@ _AGGREGATES = {"max": "MAX", "min": "MIN", "average": "AVG", "sum": "SUM"}
 _DESCRIBING_FACTS = 8
 
 
+@runtime_checkable
+class HasOpenHierarchy(Protocol):
+    """A store whose classes may have more subclasses than a plan lists."""
+
+    def superclass_step(self, members: Members) -> Step | None: ...
+
+
 def to_sparql(plan: Plan, kb: KnowledgeBase) -> str:
     """A query that selects the plan's answers as `?answer`, or an ASK. The sum or average of nothing has no row."""
-    text = "\n".join(_Compiler(kb).query(plan))
+    text = "\n".join(Compiler(kb).query(plan))
     return f"PREFIX xsd: <{XSD}>\n{text}" if "xsd:" in text else text
 
 
@@ -74,7 +82,7 @@ def _has_subquery(part: NodeSet | Condition | None) -> bool:
     return False
 
 
-class _Compiler:
+class Compiler:
     """Every variable is fresh, so a set that is needed twice is written twice and patterns never clash."""
 
     def __init__(self, kb: KnowledgeBase) -> None:
@@ -106,6 +114,9 @@ class _Compiler:
             self._terms[node] = self._kb.info([node])[node].term
         return self._terms[node]
 
+    def _constant(self, node: Node) -> str:
+        return constant(self._term(node))
+
     def _is_blank(self, node: Node) -> bool:
         return self._term(node).kind == TermKind.BLANK
 
@@ -129,7 +140,7 @@ class _Compiler:
     def _end(self, nodes: NodeSet | None) -> tuple[str, Lines]:
         """What to write at a path's end for a node of the set, and the lines that make it one."""
         if isinstance(nodes, Named) and len(nodes.nodes) == 1 and not self._is_blank(nodes.nodes[0]):
-            return constant(self._term(nodes.nodes[0])), []
+            return self._constant(nodes.nodes[0]), []
         node = self._variable("x")
         return node, self._set(nodes, node) if nodes else []
 
@@ -141,6 +152,9 @@ class _Compiler:
             case Named(given):
                 return self._filter(self._is_one_of(node, given)) if bound else self._named(node, given)
             case Members(classes, typing):
+                if isinstance(self._kb, HasOpenHierarchy) and (upwards := self._kb.superclass_step(nodes)):
+                    top = Named(classes[:1])
+                    return self._pattern(node, AnyOf((Reaches((typing,), top), Reaches((typing, upwards), top))))
                 return self._meets(nodes, node, Reaches((typing,), Named(classes)))
             case Ends(step):
                 return [self._triple(self._variable("x"), step._replace(repeated=False), node)]
@@ -159,7 +173,7 @@ class _Compiler:
                 return self._ranked(nodes, node, self._variable("score"))
 
     def _named(self, node: str, given: Sequence[Node]) -> Lines:
-        constants = [constant(self._term(one)) for one in given if not self._is_blank(one)]
+        constants = [self._constant(one) for one in given if not self._is_blank(one)]
         branches = [self._described(node, one) for one in given if self._is_blank(one)]
         if constants or not branches:
             branches.insert(0, [f"VALUES {node} {{ {' '.join(constants)} }}"])
@@ -178,13 +192,16 @@ class _Compiler:
         lines = [f"FILTER(isBlank({node}))"]
         alike: NodeSet | None = None
         for step, end in facts[:_DESCRIBING_FACTS]:
-            lines.insert(-1, self._triple(node, step, constant(self._term(end))))
+            lines.insert(-1, self._triple(node, step, self._constant(end)))
             value = Named((end,))
             alike = Where(alike, Reaches((step,), value)) if alike else Follow(value, (step.reversed(),))
             if self._kb.execute(Plan(alike, "count")).value == 1:
                 return lines
-        if alike is None:
+        if alike is None and edges:
             lines.insert(0, self._triple(node, Step(next(iter(edges))), self._variable("x")))
+        return self._ambiguous(node, lines)
+
+    def _ambiguous(self, node: str, lines: Lines) -> Lines:
         return [f"# {node} is a blank node, and other blank nodes may fit this description.", *lines]
 
     def _ranked(self, nodes: Ranked, node: str, score: str) -> Lines:
@@ -277,7 +294,8 @@ class _Compiler:
         lines = self._scores(scope, measure, node, value) if counts else self._values(node, measure, value)[1]
         if isinstance(condition.bound, Statistic):
             bounds = [self._variable("bound")]
-            lines += _group(self._aggregate(condition.bound.function, condition.bound.nodes, measure, bounds[0]))
+            function, others = condition.bound.function, condition.bound.nodes
+            lines += _group(self._aggregate(function, others, bound_measure(condition), bounds[0]))
         else:
             bounds = [numeral(condition.bound)]
         if condition.until is not None:
@@ -304,7 +322,7 @@ class _Compiler:
             if self._is_blank(one):
                 tests.append(_block("EXISTS", self._described(node, one)))
             else:  # Not `=`, which takes 1 and 1.0 for the same.
-                tests.append([f"sameTerm({node}, {constant(self._term(one))})"])
+                tests.append([f"sameTerm({node}, {self._constant(one)})"])
         return _either(tests)
 
     @staticmethod

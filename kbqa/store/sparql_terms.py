@@ -8,12 +8,18 @@ from kbqa.terms import XSD, Term, TermKind
 
 # SPARQL has no escape for these in an IRI, and no valid IRI holds them.
 _NOT_IN_IRI = re.compile(r'[\x00-\x20<>"{}|^`\\]')
+_ABSOLUTE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?:[^%\ud800-\udfff]|%[0-9A-Fa-f]{2})*")
 _NOT_IN_LANGUAGE = re.compile(r"[^A-Za-z0-9-]")
 _ESCAPES = str.maketrans(
     {chr(code): f"\\u{code:04X}" for code in range(0x20)}
     | {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 )
 _AFTER_BACKSLASH = re.compile(r"(?<=\\\\)[uU]")
+
+
+def is_iri(text: str) -> bool:
+    """Whether `text` can stand in a query as it is."""
+    return _ABSOLUTE.fullmatch(text) is not None and not _NOT_IN_IRI.search(text)
 
 
 def iri(value: str) -> str:

@@ -1,0 +1,136 @@
+"""Bounded SELECT queries whose results are nodes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from kbqa.errors import StoreError, TooMuchWork
+from kbqa.plan import Edge
+from kbqa.store.endpoint.engine import Engine, Row
+from kbqa.store.endpoint.nodes import Nodes, digest, read_term
+from kbqa.store.sparql_terms import constant, iri
+from kbqa.terms import Node, Term, TermKind
+
+# Engines compile a long list of values or branches in more than linear time.
+VALUES_PER_QUERY = 500
+BRANCHES_PER_QUERY = 100
+_MAY_BE_NUMBERS = ("node", "end", "example", "answer", "score")
+
+T = TypeVar("T")
+
+
+class Found(NamedTuple):
+    """Rows with a node for each column, or 0 where it is unbound; `whole` unless there may be more."""
+
+    rows: list[tuple[Node, ...]]
+    whole: bool
+
+
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    listed = list(items)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
+
+
+def union(branches: Iterable[str]) -> str:
+    return "\nUNION ".join(f"{{ {branch} }}" for branch in branches)
+
+
+class Reader:
+    def __init__(self, engine: Engine, nodes: Nodes) -> None:
+        self.engine = engine
+        self.nodes = nodes
+        self.virtuoso = engine.traits.virtuoso
+        # One row is left spare, to tell a full result from a cut one.
+        self.most_rows = max(engine.traits.most_rows - 1, 1)
+
+    def can_name(self, node: Node) -> bool:
+        """Whether a query can refer to the node. Only Virtuoso's blank nodes keep their labels between queries."""
+        return self.virtuoso or self.nodes.term(node).kind != TermKind.BLANK
+
+    def constant(self, node: Node) -> str:
+        term = self.nodes.term(node)
+        return iri(term.value) if term.kind == TermKind.BLANK else constant(term)
+
+    def values(self, variable: str, nodes: Iterable[Node]) -> str:
+        return f"VALUES {variable} {{ {' '.join(map(self.constant, nodes))} }}"
+
+    def number(self, node: Node) -> int:
+        """The value of a count, or of a branch's own number."""
+        try:
+            return int(self.nodes.term(node).value)
+        except ValueError:
+            raise StoreError(f"{self.engine.address} sent something other than a number for a count.") from None
+
+    def count(self, selection: str, seconds: float | None = None) -> int:
+        """How many rows a subquery has."""
+        rows = self.select("?count", f"{{ SELECT (COUNT(*) AS ?count) WHERE {{ {selection} }} }}", 1, seconds).rows
+        return self.number(rows[0][0]) if rows else 0
+
+    def branches(self, columns: str, selections: Sequence[tuple[str, str]], rows_each: int) -> list[Found]:
+        """Run many small subqueries in a few round trips. Each is its projection and all that follows it."""
+        found: list[Found] = []
+        for batch in batches(selections, max(min(BRANCHES_PER_QUERY, self.most_rows // rows_each), 1)):
+            body = union(f"SELECT ({n} AS ?branch) {what} WHERE {rest}" for n, (what, rest) in enumerate(batch))
+            result = self.select(f"?branch {columns}", body, distinct=False)
+            parts = [Found([], result.whole) for _ in batch]
+            for row in result.rows:
+                parts[self.number(row[0])].rows.append(row[1:])
+            found += parts
+        return found
+
+    def select(
+        self, columns: str, body: str, limit: int | None = None, seconds: float | None = None, distinct: bool = True
+    ) -> Found:
+        """Up to `limit` rows of the variables in `columns`."""
+        limit = min(limit or self.most_rows, self.most_rows)
+        names = [column[1:] for column in columns.split()]
+        projection = columns
+        if self.virtuoso:
+            # It rounds a double to six digits in a result, but not in STR.
+            projection += "".join(
+                f' (IF(isNumeric(?{name}), STR(?{name}), "") AS ?{name}_digits)'
+                for name in names
+                if name in _MAY_BE_NUMBERS
+            )
+        query = f"SELECT {'DISTINCT ' * distinct}{projection} WHERE {{ {body}\n}} LIMIT {limit + 1}"
+        rows, cut = self.engine.select(query, seconds)
+        with_blanks = [name for name in names if any(row.get(name, {}).get("type") == "bnode" for row in rows)]
+        if with_blanks and not self.virtuoso:
+            found = self._with_blanks(names, with_blanks, query, seconds)
+        else:
+            found = [self._read(names, row, {}) for row in rows]
+        return Found(found[:limit], not cut and max(len(rows), len(found)) <= limit)
+
+    def _read(self, names: list[str], row: Row, blanks: dict[str, Node]) -> tuple[Node, ...]:
+        return tuple([self._node(row, name, blanks) if name in row else 0 for name in names])
+
+    def _node(self, row: Row, name: str, blanks: dict[str, Node]) -> Node:
+        term = read_term(row[name], row.get(f"{name}_digits"))
+        if term.kind == TermKind.BLANK and not self.virtuoso:
+            return blanks.get(term.value) or self.nodes.add(Term(TermKind.BLANK, "unknown"))
+        return self.nodes.add(term)
+
+    def _with_blanks(
+        self, names: list[str], columns: list[str], query: str, seconds: float | None
+    ) -> list[tuple[Node, ...]]:
+        """The rows again, with the facts of their blank nodes. A label holds for one result, so facts identify them."""
+        ways = ("?blank ?blank_has ?blank_end", "?blank_end ?blank_of ?blank")
+        described = (
+            f"{{ SELECT DISTINCT (?{column} AS ?blank) WHERE {{ {{ {query} }} FILTER(isBlank(?{column})) }} }} {way}"
+            for column in columns
+            for way in ways
+        )
+        rows, cut = self.engine.select(f"SELECT * WHERE {{ {union([query, *described])} }}", seconds)
+        if cut:
+            raise TooMuchWork(f"{self.engine.address} has too many facts about these blank nodes to tell them apart.")
+        facts: dict[str, set[tuple[Edge, Node]]] = defaultdict(set)
+        for row in rows:
+            if "blank" in row:
+                edge = Edge(self._node(row, "blank_has" if "blank_has" in row else "blank_of", {}), "blank_of" in row)
+                facts[row["blank"]["value"]].add((edge, self._node(row, "blank_end", {})))
+        blanks, twins = {}, Counter[str]()
+        for label, own in facts.items():
+            name = digest(sorted(own)).hex()
+            twins[name] += 1
+            blanks[label] = self.nodes.add(Term(TermKind.BLANK, f"b{name}n{twins[name]}"), tuple(sorted(own)))
+        return [self._read(names, row, blanks) for row in rows if "blank" not in row]
