@@ -16,7 +16,7 @@ from kbqa.linking.spans import propose_spans
 from kbqa.model.runtime import Model
 from kbqa.model.words import Sentence
 from kbqa.plan import Edge
-from kbqa.relation.detector import score_relations
+from kbqa.relation.detector import RelationChoice, score_relations
 from kbqa.relation.wording import RelationWords, relation_words
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import Node
@@ -87,7 +87,8 @@ class Answerer:
         encoded = self._model.encode(sentence)
         span = sentence.find(mention) if mention else None
         span = span or next(iter(propose_spans(sentence, encoded.tags, -math.inf, 1)), (0, 0))
-        return score_relations(self._model, encoded, span, [(self._words(iri), inverse) for iri, inverse in relations])
+        choices = [RelationChoice(iri, inverse, self._words(iri)) for iri, inverse in relations]
+        return score_relations(self._model, encoded, span, choices)
 
     def _words(self, iri: str) -> RelationWords:
         node = self._kb.find([iri]).get(iri) if self._kb else None

@@ -20,6 +20,10 @@ class Manifest:
     trained_relations: list[str]
     # Logistic weights that turn a reading's signals into its confidence.
     calibration: dict[str, float] = field(default_factory=dict)
+    # What it was trained on: file names, or a description.
+    data: list[str] = field(default_factory=list)
+    # The kind of relation detector, if the folder holds one in place of the default networks.
+    detector: str | None = None
     format: int = FORMAT_VERSION
 
     @classmethod
@@ -33,6 +37,10 @@ class Manifest:
             return cls(**fields)
         except (OSError, ValueError, TypeError, KeyError) as error:
             raise ModelError(f"{folder} is not a model folder: cannot read its {_FILE} ({error})") from error
+
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        return (folder / _FILE).exists()
 
     def write(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(asdict(self), indent=0) + "\n", encoding="utf-8")

@@ -1,6 +1,7 @@
 """Runs a model folder's networks with ONNX Runtime."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -26,30 +27,42 @@ class Encoded(NamedTuple):
     tags: np.ndarray
 
 
+@contextmanager
+def reading_model(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Both tokenizers and onnxruntime raise classes with no narrower base.
+        raise ModelError(f"the model in {folder} is incomplete or damaged: {error}") from error
+
+
+def open_network(path: Path, *, optimise: bool) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # A question is too little work to share out.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
 class Model:
     """Safe to share between threads."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder or SHIPPED
         self.manifest = Manifest.read(self.folder)
-        try:
+        if self.manifest.detector:
+            raise ModelError(f"{self.folder} holds only a relation detector, and this needs a whole model")
+        with reading_model(self.folder):
             self.lexicon = Lexicon(self.folder)
-            sessions = [self._open(name) for name in ("trunk", "reader", "general", "adapter", "scorer")]
-        except Exception as error:  # Both tokenizers and onnxruntime raise classes with no narrower base.
-            raise ModelError(f"the model in {self.folder} is incomplete or damaged: {error}") from error
+            sessions = [
+                open_network(self.folder / f"{name}.onnx", optimise=name == "scorer")
+                for name in ("trunk", "reader", "general", "adapter", "scorer")
+            ]
         self._trunk, self._reader, self._general, self._adapter, self.scorer = sessions
         self.scorer_shapes = {given.name: given.shape for given in self.scorer.get_inputs()}
         self._embedded: dict[str, np.ndarray] = {}
         self._vectors: dict[Wording, np.ndarray] = {}
-
-    def _open(self, name: str) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        # A question is too little work to share out.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        if name != "scorer":
-            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        return onnxruntime.InferenceSession(self.folder / f"{name}.onnx", options, ["CPUExecutionProvider"])
 
     @cached_property
     def trained_relations(self) -> frozenset[str]:
@@ -63,6 +76,8 @@ class Model:
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """General embeddings. Each text goes alone, as quantisation would let a batch's texts affect each other."""
+        if len(self._embedded) > 2 * _CACHED_VECTORS:
+            self._embedded = {}
         known = self._embedded
         for text in texts:
             if text not in known:
@@ -74,7 +89,7 @@ class Model:
     def vectors(self, wordings: Sequence[Wording]) -> list[np.ndarray]:
         """Each wording's vector, computed once."""
         if len(self._vectors) > _CACHED_VECTORS:
-            self._vectors, self._embedded = {}, {}
+            self._vectors = {}
         known = self._vectors
         if new := [wording for wording in wordings if wording not in known]:
             known.update(

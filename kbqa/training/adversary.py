@@ -1,47 +1,49 @@
-"""The adapter's own losses, after Wu et al. (2019): pseudo-targets, a Wasserstein critic and reconstruction."""
+"""The adapter's own losses, after Wu et al. (2019): squared error, a Wasserstein critic and reconstruction."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from kbqa.model.options import Wording
-from kbqa.training.networks import WIDE
+from kbqa.training.networks import identity
 
 _CLIP = 0.1
-_SAMPLE = 128
-_ADVERSARIAL_WEIGHT = 0.05
-_RECONSTRUCTION_WEIGHT = 0.2
+
+
+class Weights(NamedTuple):
+    """How much each loss counts. The first two compare the mapping `G` with the pseudo-targets."""
+
+    squared: float = 0.0
+    adversarial: float = 0.0
+    reconstruction: float = 0.0
 
 
 class AdapterLosses(nn.Module):
-    """Each seen relation first gets a freely tuned vector. `G` then takes over, drawn towards those vectors."""
-
-    def __init__(self, seen: Sequence[str], general: Tensor) -> None:
+    def __init__(self, width: int, weights: Weights) -> None:
         super().__init__()
-        self._rows = {context: row for row, context in enumerate(seen)}
-        self._general = general
-        self.targets = nn.Parameter(general.clone())
-        self.back = nn.Linear(WIDE, WIDE)
-        nn.init.eye_(self.back.weight)
-        nn.init.zeros_(self.back.bias)
-        self.critic = nn.Sequential(nn.Linear(WIDE, 128), nn.LeakyReLU(), nn.Linear(128, 1))
+        self._weights = weights
+        self.back = identity(width)
+        self.critic = nn.Sequential(nn.Linear(width, 128), nn.LeakyReLU(), nn.Linear(128, 1))
 
-    def with_targets(self, wordings: Sequence[Wording], adapted: Tensor) -> Tensor:
-        rows = torch.tensor([self._rows.get(wording.context, -1) for wording in wordings])
-        return torch.where(rows[:, None] >= 0, functional.embedding(rows.clamp(min=0), self.targets), adapted)
+    def forward(self, adapted: Tensor, targets: Tensor, mapping: nn.Module, general: Tensor) -> Tensor:
+        """`adapted` and `targets` are of the same seen relations. `general`, to be reconstructed, may be of any."""
+        weights, targets = self._weights, targets.detach()
+        loss = weights.squared * _distance(adapted, targets)
+        if weights.adversarial:
+            loss = loss + weights.adversarial * self._contest(adapted, targets)
+        if weights.reconstruction:
+            loss = loss + weights.reconstruction * _distance(self.back(mapping(general)), general)
+        return loss
 
-    def forward(self, mapping: nn.Module, general: Tensor) -> Tensor:
-        """The critic's loss and `G`'s in one sum: each is cut off from the other's weights. `general` may be unseen."""
+    def _contest(self, fake: Tensor, real: Tensor) -> Tensor:
+        """The critic's loss and `G`'s in one sum: each is cut off from the other's weights."""
         with torch.no_grad():
             for weight in self.critic.parameters():
                 weight.clamp_(-_CLIP, _CLIP)
-        rows = torch.randint(len(self._general), (_SAMPLE,))
-        fake, real = mapping(self._general[rows]), self.targets[rows].detach()
         critic_loss = self.critic(fake.detach()).mean() - self.critic(real).mean()
         fixed = {name: weight.detach() for name, weight in self.critic.named_parameters()}
-        adversarial = -torch.func.functional_call(self.critic, fixed, fake).mean()
-        general = general[:_SAMPLE]
-        reconstruction = (self.back(mapping(general)) - general).square().sum(-1).mean()
-        return _ADVERSARIAL_WEIGHT * (critic_loss + adversarial) + _RECONSTRUCTION_WEIGHT * reconstruction
+        return critic_loss - torch.func.functional_call(self.critic, fixed, fake).mean()
+
+
+def _distance(first: Tensor, second: Tensor) -> Tensor:
+    return (first - second).square().sum(-1).mean()

@@ -67,7 +67,7 @@ def export_encoders(trainer: Trainer, work: Path, out: Path) -> None:
     for name, signature, outputs in (("trunk", _IDS, 1), ("general", _LOWER, 1), ("reader", _READER, 2)):
         with tempfile.TemporaryDirectory() as scratch:
             floats, folded, quantised = (Path(scratch, f"{stage}.onnx") for stage in ("floats", "folded", "quantised"))
-            _export(getattr(trainer, name), signature, outputs, floats)
+            export_network(getattr(trainer, name), signature, outputs, floats)
             _optimise(floats, folded, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
             logging.disable(logging.WARNING)
             try:
@@ -88,8 +88,8 @@ def _optimise(source: Path, target: Path, level: onnxruntime.GraphOptimizationLe
 
 def export_heads(adapter: Adapter, scorer: Scorer, out: Path) -> None:
     """These stay in floats, under their torch names, so that `read_heads` finds them."""
-    _export(adapter, _ADAPTER, 1, out / "adapter.onnx")
-    _export(_OneDecision(scorer), _SCORER, 5, out / "scorer.onnx")
+    export_network(adapter, _ADAPTER, 1, out / "adapter.onnx")
+    export_network(_OneDecision(scorer), _SCORER, 5, out / "scorer.onnx")
 
 
 def read_heads(folder: Path) -> tuple[Adapter, Scorer]:
@@ -101,7 +101,7 @@ def read_heads(folder: Path) -> tuple[Adapter, Scorer]:
     return adapter, scorer
 
 
-def _export(module: nn.Module, signature: Signature, outputs: int, path: Path) -> None:
+def export_network(module: nn.Module, signature: Signature, outputs: int, path: Path) -> None:
     examples = tuple(
         torch.ones([_EXAMPLE_SIZES[axis] if isinstance(axis, str) else axis for axis in shape]).to(
             torch.int64 if is_integer else torch.float32

@@ -3,6 +3,7 @@
 import random
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from kbqa.errors import InputError
@@ -17,6 +18,7 @@ from kbqa.training.corpus import Corpus, locate
 from kbqa.training.replay import every_span
 from kbqa.training.sketches import Catalogue, Directed, Entry, Leg, Sketch
 
+_NEEDS = "training needs at least annotated_fb_data_train.txt, freebase-FB2M.txt and FB5M.name.txt in the data folders"
 _KINDS = {"type.datetime": Trait.DATE, "type.int": Trait.NUMBER, "type.float": Trait.NUMBER, "type.text": Trait.TEXT}
 
 
@@ -49,21 +51,25 @@ def _dotted(identifier: str) -> str:
     return freebase_iri(identifier).removeprefix(FREEBASE)
 
 
+def freebase_facts(corpus: Corpus) -> Path:
+    if (facts := corpus.find("*FB2M.txt*", "*FB5M.txt*", "fb-standin.txt*")) is None:
+        raise InputError(_NEEDS)
+    return facts
+
+
 def freebase_kb(corpus: Corpus, work: Path) -> Path:
     path = work / "freebase.db"
     if not path.exists():
-        facts = corpus.find("*FB2M.txt*", "*FB5M.txt*", "fb-standin.txt*")
+        facts = freebase_facts(corpus)
         names = corpus.find("FB5M.name.txt*", "fb-standin.names.tsv*")
-        if not (facts and names and corpus.find("annotated_fb_data_train*")):
-            raise InputError(
-                "training needs at least annotated_fb_data_train.txt, freebase-FB2M.txt and FB5M.name.txt "
-                "in the data folders"
-            )
+        if not (names and corpus.find("annotated_fb_data_train*")):
+            raise InputError(_NEEDS)
         load([facts], path, names=names)
     return path
 
 
-def read_freebase(corpus: Corpus, work: Path, rng: random.Random) -> Freebase:
+def read_freebase(corpus: Corpus, work: Path, rng: random.Random, *, unasked_rivals: bool = False) -> Freebase:
+    """Without `unasked_rivals`, a relation that no question asks about is not shown as a wrong option either."""
     data = Freebase()
     for relation, _, range_, reverse in corpus.rows("schema.tsv*"):
         data.ranges[_dotted(relation)] = _dotted(range_)
@@ -81,7 +87,26 @@ def read_freebase(corpus: Corpus, work: Path, rng: random.Random) -> Freebase:
     for relation in sorted({step[0] for step in data.catalogue.company if ".." not in step[0]}):
         by_type.setdefault(relation.rpartition(".")[0], []).append((relation, False))
     data.catalogue.kin = {relation: by_type.get(relation.rpartition(".")[0], []) for relation in data.catalogue.entries}
+    if not unasked_rivals:
+        _drop_unasked(data)
     return data
+
+
+def _drop_unasked(data: Freebase) -> None:
+    """A relation that is only ever wrong is learned as wrong, whatever a question says."""
+    asked = {sketch.legs[0].step for sketch in (*data.simple, *data.web, *data.extra)}
+
+    @cache
+    def kept(steps: tuple[Directed, ...]) -> tuple[Directed, ...]:
+        return tuple(step for step in steps if step in asked)
+
+    catalogue = data.catalogue
+    catalogue.kin = {relation: kept(tuple(kin)) for relation, kin in catalogue.kin.items()}
+    catalogue.company = {step: [kept(tuple(pool)) for pool in pools] for step, pools in catalogue.company.items()}
+    data.simple = [
+        sketch._replace(legs=tuple(leg._replace(rivals=kept(tuple(leg.rivals))) for leg in sketch.legs))
+        for sketch in data.simple
+    ]
 
 
 def _read_simple_questions(data: Freebase, corpus: Corpus, kb: KnowledgeBase) -> None:

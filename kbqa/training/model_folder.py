@@ -23,5 +23,6 @@ def writing_model(out: Path) -> Iterator[Path]:
         raise InputError(f"cannot write the model to {out}: {error.strerror}") from error
     with scratch as folder:
         yield Path(folder)
-        for path in Path(folder).iterdir():
+        # The manifest goes last, so a folder that has one is whole.
+        for path in sorted(Path(folder).iterdir(), key=lambda path: path.suffix == ".json"):
             path.replace(out / path.name)

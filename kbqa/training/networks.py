@@ -109,14 +109,20 @@ def _layers(base: nn.Module) -> list[nn.Module]:
     return list(base.get_submodule("encoder.layer").children())
 
 
+def identity(width: int) -> nn.Linear:
+    """A linear mapping that starts by changing nothing."""
+    mapping = nn.Linear(width, width)
+    nn.init.eye_(mapping.weight)
+    nn.init.zeros_(mapping.bias)
+    return mapping
+
+
 class Adapter(nn.Module):
     """Turns general embeddings into a step's vector: the paper's `G`, joined to a word-level view of the name."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.mapping = nn.Linear(WIDE, WIDE)
-        nn.init.eye_(self.mapping.weight)
-        nn.init.zeros_(self.mapping.bias)
+        self.mapping = identity(WIDE)
         self.hidden = nn.Linear(2 * WIDE + 2 * WORD_WIDTH, WIDE)
         self.by_role = nn.Linear(WIDE, len(Role) * WIDE)
         nn.init.normal_(self.by_role.weight, std=0.002)
