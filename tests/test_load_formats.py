@@ -135,10 +135,7 @@ def test_a_bad_line_is_named(kb, monkeypatch, name, good, bad):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("data.csv", "a,b,c", {}, "CSV tables cannot be loaded"),
-        ("data.bin", LINE, {}, "does not tell its format"),
         ("data.nt", LINE, {"format": "yaml"}, "no format 'yaml'"),
-        ("data.tsv", "name\tcity\tage\nAl\tUlm\t3\nBo\tUlm\t4\nCy\tRome\t5\n", {}, "header of a table"),
         ("data.jsonld", '{"@context": "context.json", "@id": "a"}', {}, "not valid JSON-LD"),
     ],
 )

@@ -14,62 +14,67 @@ _SEPARATORS = {"\t": "tabs", "|": "pipes"}
 _FIELDS = ["s", "p", "o"]
 _NEARLY_ALL = 0.9
 _PEEK_BYTES = 1 << 20
+_BLOCK_BYTES = 2 << 20
+_VALUES_SAMPLED = 1_000
 # 01/02/2024 may be in January or February.
 _LOCAL_DATE = r"^[0-9]{1,4}[/.\-][0-9]{1,2}[/.\-][0-9]{1,4}$"
 _HEADER = re.compile(r"(?i)(subject|head|source|s)\W(predicate|relation|property|p)\W(object|tail|target|value|o)")
+_COLUMN_OF_NAMES = re.compile(r"(?i)(\w+[ _])?(name|title|label|id|code)")
 
 _S, _P, _O = map(pl.col, _FIELDS)
 
 
 def is_triples(source: Source) -> bool:
-    """Whether a text file holds triples, and not a table with a header."""
-    start = next((lines for lines in source.lines(_PEEK_BYTES) if not lines.is_empty()), None)
-    if start is None:
+    """Whether a text file holds triples, and not a table: the first line's middle field recurs, as a relation would."""
+    # Its lines may turn out to be a table's, so none is rejected yet.
+    _, block = next(source.blocks(_PEEK_BYTES), (1, b""))
+    start = source.lines_of(1, block.decode(errors="replace").encode())
+    if start.is_empty() or _is_freebase(start):
         return True
-    first: str = start["text"][0]
-    separator = "\t" if "\t" in first.strip() or "|" not in first else "|"
-    fields = first.strip().split(separator)
-    if re.match(FREEBASE_ID, fields[0]) or _HEADER.fullmatch(first.strip()):
+    separator = _separator(start)
+    fields = start["text"].str.strip_chars_end(separator + " ").str.split(separator)
+    rows = fields.filter(fields.list.len() == len(_FIELDS)).list.eval(pl.element().str.strip_chars(' "\u00a0'))
+    if len(fields[0]) > len(_FIELDS) or len(rows) * 2 < len(fields):
+        return False
+    first = rows[0].to_list()
+    if _HEADER.fullmatch(separator.join(first)) or (rows.list.get(1) == first[1]).sum() > 1:
         return True
-    middles = start.select(p=pl.col("text").str.split(separator).list.get(1, null_on_oob=True))
-    return len(fields) == 3 and not _looks_like_table(middles)
+    # Among a few lines, a relation need not recur.
+    return len(rows) <= 3 and not _COLUMN_OF_NAMES.fullmatch(first[0])
 
 
-def read_delimited(source: Source, *, is_triples: bool = True) -> Iterator[Batch]:
-    """Unless the user said that it `is_triples`, refuse a file that looks like a table."""
+def _separator(start: pl.DataFrame) -> str:
+    texts = start["text"].str.strip_chars()
+    return max(_SEPARATORS, key=lambda separator: texts.str.contains(separator, literal=True).sum())
+
+
+def _is_freebase(start: pl.DataFrame) -> bool:
+    return start["text"].str.contains(FREEBASE_ID.replace("$", "\t")).sum() * 2 >= start.height
+
+
+def read_delimited(source: Source) -> Iterator[Batch]:
     start = next((lines for lines in source.lines(_PEEK_BYTES) if not lines.is_empty()), None)
     if start is None:
         return
-    first: str = start["text"][0]
-    separator = "\t" if "\t" in first.strip() or "|" not in first else "|"
-    if re.match(FREEBASE_ID, first.partition("\t")[0]):
+    if _is_freebase(start):
         yield from read_freebase(source)
         return
 
+    separator = _separator(start)
     rows = _fields(source, start, separator)
     is_header = rows.height and _HEADER.fullmatch(separator.join(rows.select(_FIELDS).row(0)))
     header = rows["line"][0] if is_header else 0
     if header:
         source.note(f"line {header} was read as a header.")
-    elif not is_triples and _looks_like_table(rows):
-        raise source.error(
-            rows["line"][0],
-            "this looks like the header of a table, and tables cannot be loaded. "
-            "If every line is a subject, a relation and an object, give --format triples",
-            first,
-        )
 
     def blocks() -> Iterator[pl.DataFrame]:
-        return (_fields(source, lines.filter(pl.col("line") > header), separator) for lines in source.lines())
+        for lines in source.lines(_BLOCK_BYTES):
+            yield _fields(source, lines.filter(pl.col("line") > header), separator)
 
     valued = _relations_with_values(source, blocks())
     for rows in blocks():
         yield from _bare_triples(rows, valued, source.base)
-
-
-def _looks_like_table(rows: pl.DataFrame) -> bool:
-    """The first line's middle field never comes again, as a relation would. A few lines prove nothing."""
-    return rows.height > 3 and (rows["p"] == rows["p"][0]).sum() == 1
+    source.note_open_end()
 
 
 def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame:
@@ -77,11 +82,15 @@ def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame
     rows = lines.with_columns(parts).with_columns(pl.col(_FIELDS).str.strip_chars().fill_null(""))
     if lines["text"].str.contains('["\u00a0]').any():
         rows = rows.with_columns(**{field: _as_typed(pl.col(field)) for field in _FIELDS})
-    empty = pl.any_horizontal(pl.col(_FIELDS) == "")
-    bad = empty | (pl.col("more").str.strip_chars(separator + " ") != "").fill_null(False)
-    source.reject(
-        rows.filter(bad), f"expected a subject, a relation and an object, separated by {_SEPARATORS[separator]}"
-    )
+    more = (pl.col("more").str.strip_chars(separator + " ") != "").fill_null(False)
+    is_blank = pl.all_horizontal(pl.col(_FIELDS) == "") & ~more
+    # A download that stopped can leave zeros in place of the rest.
+    is_bad = pl.any_horizontal(pl.col(_FIELDS) == "") | more | pl.col("text").str.contains("\0", literal=True)
+    bad = rows.select(is_bad).to_series()
+    if not bad.any():
+        return rows
+    problem = f"expected a subject, a relation and an object, separated by {_SEPARATORS[separator]}"
+    source.reject(rows.filter(bad, ~is_blank), problem)
     return rows.filter(~bad)
 
 
@@ -95,16 +104,20 @@ def _as_typed(field: pl.Expr) -> pl.Expr:
 
 def _relations_with_values(source: Source, blocks: Iterator[pl.DataFrame]) -> list[str]:
     """The relations whose objects are nearly all numbers or dates, unless those are the ids of subjects."""
-    counts, values, subjects = [], [], []
+    totals, values, subjects = pl.DataFrame(), pl.DataFrame(), []
     for rows in blocks:
         rows = rows.with_columns(is_value=is_number_or_date(_O))
         odd_dates = (_O.str.contains(_LOCAL_DATE) & ~pl.col("is_value")).sum()
-        counts.append(rows.group_by("p").agg(facts=pl.len(), values=pl.col("is_value").sum(), odd_dates=odd_dates))
-        values.append(rows.filter("is_value", _S != _O).select("p", "o").unique())
-        subjects.append(rows.filter(is_number_or_date(_S))["s"].unique())
-    totals = pl.concat(counts).group_by("p").sum()
+        counts = rows.group_by("p").agg(facts=pl.len(), values=pl.col("is_value").sum(), odd_dates=odd_dates)
+        counts = counts.with_columns(pl.exclude("p").cast(pl.Int64))
+        totals = pl.concat([totals, counts], how="diagonal").group_by("p").sum()
+        found = pl.concat([values, rows.filter("is_value", _S != _O).select("p", "o")], how="diagonal")
+        values = found.unique(maintain_order=True).group_by("p").head(_VALUES_SAMPLED)
+        # Hashes take less memory than the texts, which would also keep their whole block.
+        subjects.append(rows.filter(is_number_or_date(_S))["s"].hash().unique())
     numeric = totals.filter(pl.col("values") >= _NEARLY_ALL * pl.col("facts"))["p"]
-    as_ids = pl.concat(values).unique().group_by("p").agg(share=_O.is_in(pl.concat(subjects).implode()).mean())
+    values = values.with_columns(is_id=_O.hash().is_in(pl.concat(subjects).implode()))
+    as_ids = values.group_by("p").agg(share=pl.col("is_id").mean())
     valued = sorted(set(numeric).difference(as_ids.filter(pl.col("share") >= _NEARLY_ALL)["p"]))
     if valued:
         source.note(f"the objects of {', '.join(valued)} were read as numbers or dates.")
@@ -134,11 +147,15 @@ def _bare_triples(rows: pl.DataFrame, valued: list[str], base: str) -> Iterator[
 
 def read_freebase(source: Source) -> Iterator[Triples]:
     """The third field is a list of objects, separated by spaces."""
+    id = FREEBASE_ID.strip("^$")
     for lines in source.lines():
-        rows = _fields(source, lines, "\t").with_columns(_O.str.split(" ")).explode("o").filter(_O != "")
-        are_ids = pl.all_horizontal(pl.col("s", "o").str.contains(FREEBASE_ID), _P.str.contains(r"^[\w/.:\-]+$"))
-        bad = rows.filter(~are_ids)
-        source.reject(bad, "expected Freebase ids, such as www.freebase.com/m/04v3q")
-        rows = rows.filter(~pl.col("line").is_in(bad["line"].implode()))
-        triples = rows.select(**{field: freebase_iris(pl.col(field)) for field in _FIELDS})
+        rows = _fields(source, lines, "\t")
+        are_ids = (
+            _S.str.contains(FREEBASE_ID) & _P.str.contains(r"^[\w/.:\-]+$") & _O.str.contains(f"^{id}(?: +{id})*$")
+        )
+        valid = rows.select(are_ids).to_series()
+        source.reject(rows.filter(~valid), "expected Freebase ids, such as www.freebase.com/m/04v3q")
+        rows = rows.filter(valid).select(s=freebase_iris(_S), p=freebase_iris(_P), o=_O.str.split(" "))
+        triples = rows.explode("o").filter(_O != "").with_columns(o=freebase_iris(_O))
         yield Triples(triples.with_columns(qualifier=pl.lit(None, pl.String)))
+    source.note_open_end()

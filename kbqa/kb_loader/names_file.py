@@ -5,40 +5,45 @@ from collections.abc import Iterator
 import polars as pl
 
 from kbqa.kb_loader.identifiers import iris
-from kbqa.kb_loader.ntriples import STRING, unquote
 from kbqa.kb_loader.source import Source
+from kbqa.kb_loader.spelling import STRING, split_literals
 from kbqa.store.batches import GivenAs, GivenNames
 
-_LANGUAGE = r'"@([a-zA-Z\-]+)$'
+_LANGUAGE = r'"@[a-zA-Z][a-zA-Z0-9\-]*$'
+_ENGLISH = r'(?i)"@(?:en|mul)(?:-[a-z0-9\-]*)?$'
 
 
 def read_names(source: Source) -> Iterator[GivenNames]:
+    bad = (pl.col("id") == "") | pl.col("name").is_null() | pl.col("text").str.contains("\0", literal=True)
     for lines in source.lines():
-        fields = pl.col("text").str.strip_chars_end().str.split("\t")
-        count = fields.list.len()
-        rows = lines.with_columns(
-            count=count,
-            id=fields.list.first().str.strip_chars(),
-            property=pl.when(count == 4).then(fields.list.get(1, null_on_oob=True)),
-            name=fields.list.get(count // 2, null_on_oob=True).str.strip_chars(),
+        fields = lines["text"].str.strip_chars_end().str.splitn("\t", 5).struct.unnest()
+        id, second, third, fourth, more = map(pl.col, fields.columns)
+        is_long = fourth.is_not_null() & more.is_null() & second.str.contains("(?i)name|alias|label")
+        rows = lines.hstack(
+            fields.select(
+                id=id.str.strip_chars(),
+                property=pl.when(is_long).then(second),
+                name=pl.when(third.is_null()).then(second).when(is_long).then(third).str.strip_chars(),
+            )
         )
-        known = (pl.col("count") == 2) | pl.col("property").str.contains("(?i)name|alias|label").fill_null(False)
-        bad = ~known | (pl.col("id") == "")
         source.reject(
             rows.filter(bad), "expected an id and a name separated by a tab, or the four fields of FB5M.name.txt"
         )
-        yield GivenNames(_names(rows.filter(~bad), source.base))
+        rows = _with_literals_read(rows.filter(~bad))
+        is_alias = pl.col("property").str.contains("(?i)alias|alt")
+        given_as = pl.when(is_alias).then(GivenAs.ALIAS.value).otherwise(GivenAs.NAME.value)
+        yield GivenNames(rows.select(iri=iris(pl.col("id"), source.base), name="name", source=given_as))
+    source.note_open_end()
 
 
-def _names(rows: pl.DataFrame, base: str) -> pl.DataFrame:
-    name, is_literal = pl.col("name"), pl.col("count") == 4
-    language = pl.when(is_literal).then(name).str.extract(_LANGUAGE)
-    string = pl.when(is_literal).then(name).str.replace(_LANGUAGE, '"')
+def _with_literals_read(rows: pl.DataFrame) -> pl.DataFrame:
+    """The name in a line of four fields is in quotes, and may have a language."""
+    name, is_literal = pl.col("name"), pl.col("property").is_not_null()
+    if rows["property"].null_count() == rows.height:
+        return rows
+    rows = rows.filter(~is_literal | ~name.str.contains(_LANGUAGE) | name.str.contains(_ENGLISH))
+    strings = rows.select(pl.when(is_literal).then(name).str.replace(_LANGUAGE, '"')).to_series()
+    texts, _ = split_literals(strings.set(~strings.str.contains(f"^{STRING}$"), None))
     # A name with a stray quote or backslash in it is still a name, so it is taken as it stands.
-    as_typed = string.str.strip_prefix('"').str.strip_suffix('"')
-    is_alias = pl.col("property").str.contains("(?i)alias|alt")
-    return rows.filter(language.is_null() | language.str.contains("(?i)^(en|mul)(-|$)")).select(
-        iri=iris(pl.col("id"), base),
-        name=pl.coalesce(unquote(pl.when(string.str.contains(f"^{STRING}$")).then(string)), as_typed, name),
-        source=pl.when(is_alias).then(GivenAs.ALIAS.value).otherwise(GivenAs.NAME.value),
-    )
+    as_typed = strings.str.strip_prefix('"').str.strip_suffix('"')
+    return rows.with_columns(name=pl.coalesce(texts, as_typed, name))

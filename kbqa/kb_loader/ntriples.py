@@ -1,116 +1,140 @@
-"""N-Triples and N-Quads. polars cuts up lines in the usual spelling; pyoxigraph respells the others first."""
+"""N-Triples and N-Quads. Lines in the usual spelling are cut at their spaces, and the others by a pattern."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import polars as pl
 import pyoxigraph as ox
 
 from kbqa.kb_loader.blank_nodes import BlankNodes
 from kbqa.kb_loader.source import Source
-from kbqa.store.batches import Triples
-from kbqa.terms import RDF, XSD
-
-_IRI = r'<[a-zA-Z][a-zA-Z0-9+.\-]*:[^\x00-\x20<>"{}|^`\\]*>'
-_NODE = (
-    rf"(?:{_IRI}|_:[0-9A-Za-z_\x{{C0}}-\x{{EFFFF}}](?:[0-9A-Za-z_.\-\x{{B7}}-\x{{EFFFF}}]*[^\x00-,./:-@\[-^`{{-~])?)"
+from kbqa.kb_loader.spelling import (
+    ABSOLUTE_IRI,
+    BARE_VALUE,
+    BLANK,
+    CODE_ESCAPE,
+    IRI,
+    IRI_PART,
+    LANGUAGE,
+    STRING,
+    triples_frame,
+    unbracketed,
+    unescaped,
 )
-# Only the escapes that JSON has too, and no surrogates.
-STRING = r'"(?:[^"\\\x00-\x1f]|\\[tbnrf"\\]|\\u(?:[0-9a-cA-Ce-fE-F][0-9a-fA-F]|[dD][0-7])[0-9a-fA-F]{2})*"'
-_STATEMENT = rf"{_NODE} {_IRI} (?:{_NODE}|{STRING}(?:@[a-zA-Z]+(?:-[a-zA-Z0-9]+)*|\^\^{_IRI})?)"
-_TRIPLE = rf"^{_STATEMENT} \.$"
-_TRIPLE_OR_QUAD = rf"^{_STATEMENT}(?: {_NODE})? \.$"
+from kbqa.store.batches import Triples
 
-# DBpedia has `langString` literals without a language.
-_PLAIN_DATATYPES = [XSD + "string", RDF + "langString"]
+NOT_RDF_1_1 = "this is RDF 1.2 (a triple term or a text direction), which cannot be loaded"
+
+_NODE = f"(?:{IRI}|{BLANK})"
+_OBJECT = rf"(?:{_NODE}|{STRING}(?:{LANGUAGE}|\^\^{IRI})?)"
+_GAP = r"[ \t]*"
+_ESCAPED_IRI = f"<(?:{IRI_PART}|{CODE_ESCAPE})*>"
+_ESCAPED_NODE = f"{_ESCAPED_IRI}|{BLANK}"
+# Freebase's dump, which has tabs between the terms, may leave a number unquoted.
+_ANY_SPELLING = (
+    rf"^{_GAP}(?<s>{_ESCAPED_NODE}){_GAP}(?<p>{_ESCAPED_IRI})(?:\t(?<value>{BARE_VALUE})[ \t]|{_GAP}"
+    rf"(?:(?<node>{_ESCAPED_NODE})|(?<string>{STRING}){_GAP}(?:(?<language>{LANGUAGE})|\^\^{_GAP}(?<datatype>{_ESCAPED_IRI}))?))"
+    rf"{_GAP}(?<graph>{_ESCAPED_NODE})?{_GAP}\.{_GAP}(?:#.*)?$"
+)
 
 _TEXT = pl.col("text")
 
 
 def read_lines(source: Source, *, quads: bool) -> Iterator[Triples]:
-    syntax, pattern = (ox.RdfFormat.N_QUADS, _TRIPLE_OR_QUAD) if quads else (ox.RdfFormat.N_TRIPLES, _TRIPLE)
-    blank_nodes = BlankNodes(source)
-    for lines in source.lines():
-        usual = lines["text"].str.contains(pattern)
-        statements = lines.filter(usual).select("text")
-        if not usual.all():
-            statements = pl.concat([statements, _respell(source, lines.filter(~usual), syntax)])
-        yield blank_nodes.scope(split_statements(source, statements, quads=quads))
+    with BlankNodes(source) as blank_nodes:
+        for lines in source.lines():
+            triples, invalid = parse_lines(source, lines, quads=quads)
+            for line, text in invalid.iter_rows():
+                source.reject_line(line, text, line_problem(text, quads=quads))
+            yield blank_nodes.scope(triples)
 
 
-def spell(quads: Iterable[ox.Quad]) -> pl.DataFrame:
-    """Quads as lines of `text` in the usual spelling."""
-    written = ox.serialize(quads, format=ox.RdfFormat.N_QUADS) or b""
-    return pl.Series("text", [written.decode()]).str.split("\n").explode().to_frame().filter(_TEXT != "")
+def parse_lines(source: Source, lines: pl.DataFrame, *, quads: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A frame for `Triples`, and the lines that are neither a statement nor a comment."""
+    texts = lines["text"]
+    tabs = texts.head(100).str.contains(">\t", literal=True).sum() * 2 > len(texts.head(100))
+    terms = _cut(texts, "\t" if tabs else " ")
+    objects = f"(?:{_OBJECT}|{BARE_VALUE})" if tabs else _OBJECT
+    usual = (
+        texts.str.ends_with(".")
+        & _matches(terms["s"], f"^{_NODE}$")
+        & _matches(terms["p"], f"^{IRI}$")
+        & terms["o"].str.contains(rf"^(?:{objects}|{_OBJECT}[ \t]{_NODE})$" if quads else f"^{objects}$")
+    ).fill_null(False)
+    invalid = lines.clear()
+    if not usual.all():
+        others = lines.filter(~usual).filter(~_TEXT.str.contains(rf"^{_GAP}#"))
+        respelt = _respelt(others, quads=quads)
+        invalid = others.filter(~pl.col("line").is_in(respelt["line"].implode()))
+        terms = terms.with_columns(lines["line"]).filter(usual)
+        if not respelt.is_empty():
+            terms = pl.concat([terms, respelt]).sort("line")
+    return _values(source, terms, quads=quads), invalid
 
 
-def unsupported(statements: pl.DataFrame) -> pl.DataFrame:
-    """Those lines from `spell` that are not RDF 1.1."""
-    return statements.filter(~_TEXT.str.contains(_TRIPLE_OR_QUAD))
+def parse_written(source: Source, written: bytes, *, quads: bool) -> pl.DataFrame:
+    """A frame for `Triples` from the N-Quads that pyoxigraph wrote."""
+    texts = pl.Series([written]).cast(pl.String).str.split("\n").explode()[:-1]
+    terms = _cut(texts, " ")
+    newer = terms["o"].str.starts_with("<<") | terms["o"].str.contains('"@[a-z0-9-]+--(?:ltr|rtl)(?: [^" ]+)?$')
+    if newer.any():
+        raise source.error(None, NOT_RDF_1_1, texts.filter(newer)[0])
+    return _values(source, terms, quads=quads)
 
 
-def _respell(source: Source, lines: pl.DataFrame, syntax: ox.RdfFormat) -> pl.DataFrame:
+def _cut(texts: pl.Series, separator: str) -> pl.DataFrame:
+    """`s`, `p` and `o`, which is all that is left before the final dot."""
+    terms = texts.str.splitn(separator, 3).struct.rename_fields(["s", "p", "o"]).struct.unnest()
+    return terms.with_columns(terms["o"].str.head(-1).str.strip_chars_end(" \t"))
+
+
+def _matches(terms: pl.Series, pattern: str) -> pl.Series:
+    """Subjects and predicates recur, and finding the distinct ones is quicker than matching them all."""
+    distinct = terms.unique()
+    wrong = distinct.filter(~distinct.str.contains(pattern))
+    return terms.is_not_null() if wrong.is_empty() else ~terms.is_in(wrong.implode())
+
+
+def _respelt(lines: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
+    """The valid ones of `lines` as `_cut` would give them, had they the usual spelling."""
+    parts = lines.select("line", _TEXT.str.extract_groups(_ANY_SPELLING).struct.unnest()).drop_nulls("s")
+    nodes = ["s", "p", "node", "datatype", "graph"]
+    parts = parts.with_columns(unescaped(parts[node]) for node in nodes)
+    valid = pl.all_horizontal(pl.col(nodes).str.contains(f"^(?:<{ABSOLUTE_IRI}>|_:.*)$").fill_null(True))
+    if not quads:
+        valid &= pl.col("graph").is_null()
+    o = pl.concat_str(
+        "value", "node", "string", "language", "^^" + pl.col("datatype"), " " + pl.col("graph"), ignore_nulls=True
+    )
+    return parts.filter(valid).select("s", "p", o.alias("o"), "line")
+
+
+def _values(source: Source, terms: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
+    objects = terms["o"]
+    if quads:
+        # A graph name has no quote in it, so a match cannot start inside a literal.
+        graph = r'[ \t][^" \t]+$'
+        if objects.str.contains(graph).any():
+            source.note("graph names were dropped.")
+            objects = objects.str.replace(graph, "")
+    is_node = objects.str.starts_with("<") | objects.str.starts_with("_")
+    return triples_frame(
+        unbracketed(terms["s"]), unbracketed(terms["p"]), unbracketed(objects.set(~is_node, None)), objects
+    )
+
+
+def line_problem(text: str, *, quads: bool) -> str:
+    syntax = ox.RdfFormat.N_QUADS if quads else ox.RdfFormat.N_TRIPLES
+    # Triple terms nested deeply enough overflow pyoxigraph's stack.
+    if text.count("<<") > 100:
+        return NOT_RDF_1_1
     try:
-        statements = spell(ox.parse("\n".join(lines["text"]), syntax))
-        if unsupported(statements).is_empty():
-            return statements
-    except SyntaxError:
-        pass
-    # One line at a time finds the culprit, and keeps a stray quote from swallowing the lines after it.
-    parsed = []
-    for number, text in lines.iter_rows():
-        try:
-            quads = ox.parse(text, syntax, lenient="langString>" in text)
-            parsed += [(number, text, f"{quad} .", "this is not an RDF 1.1 statement") for quad in quads]
-        except SyntaxError as error:
-            parsed.append((number, text, "", syntax_problem(error)))
-            if source.skipped is None:
-                break
-    schema = {"line": pl.Int64, "original": pl.String, "text": pl.String, "problem": pl.String}
-    statements = pl.DataFrame(parsed, schema, orient="row")
-    for number, text, _, problem in unsupported(statements).iter_rows():
-        source.reject_line(number, text, problem)
-    return statements.filter(_TEXT.str.contains(_TRIPLE_OR_QUAD)).select("text")
+        return NOT_RDF_1_1 if list(ox.parse(text, syntax)) else f"not valid {syntax.name}"
+    except SyntaxError as error:
+        return f"not valid {syntax.name}: {syntax_problem(error)}"
+    except MemoryError:
+        return f"not valid {syntax.name}"
 
 
 def syntax_problem(error: SyntaxError) -> str:
-    """pyoxigraph's message without its own account of the place."""
-    return error.msg.partition(": ")[2] if error.msg.startswith("Parser error") else error.msg
-
-
-def unquote(string: pl.Expr) -> pl.Expr:
-    """The text of what matches `STRING`."""
-    escaped = pl.when(string.str.contains("\\", literal=True)).then(string)
-    return pl.coalesce(escaped.str.json_decode(pl.String), string.str.strip_prefix('"').str.strip_suffix('"'))
-
-
-def split_statements(source: Source, statements: pl.DataFrame, *, quads: bool) -> Triples:
-    """Cut lines in the usual spelling into their terms."""
-    parts = statements.select(
-        _TEXT.str.strip_suffix(" .").str.splitn(" ", 3).struct.rename_fields(["s", "p", "o"]).struct.unnest()
-    )
-    o = pl.col("o")
-    if quads:
-        # A graph name has no quote in it, so a match cannot start inside a literal.
-        graph = r' [^" ]+$'
-        if parts["o"].str.contains(graph).any():
-            source.note("graph names were dropped.")
-            parts = parts.with_columns(o.str.replace(graph, ""))
-
-    suffix, literal = pl.col("suffix"), o.str.starts_with('"')
-    parts = parts.with_columns(suffix=pl.when(literal).then(o).str.split('"').list.last())
-    datatype = _bare(suffix.str.strip_prefix("^^"))
-    triples = parts.select(
-        s=_bare(pl.col("s")),
-        p=_bare(pl.col("p")),
-        o=pl.coalesce(unquote(o.str.strip_suffix(suffix)), _bare(o)),
-        qualifier=pl.when(suffix.str.starts_with("@"))
-        .then(suffix.str.to_lowercase())
-        .when(datatype.is_in(_PLAIN_DATATYPES))
-        .then(pl.lit(""))
-        .otherwise(datatype),
-    )
-    return Triples(triples)
-
-
-def _bare(term: pl.Expr) -> pl.Expr:
-    return term.str.strip_prefix("<").str.strip_suffix(">")
+    """pyoxigraph's message without its own account of the place, nor all of a long term."""
+    return (error.msg.partition(": ")[2] if error.msg.startswith("Parser error") else error.msg)[:300]

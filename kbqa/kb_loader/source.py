@@ -24,6 +24,7 @@ LINE_BYTES = 32 << 20
 NOT_UTF8 = "the text is not UTF-8. Save the file as UTF-8"
 _QUOTED_LENGTH = 120
 _LINES_A_PAGE = 4096
+_TYPED_LINES = 1_000
 
 # How files begin that no reader can use. Skipping their invalid lines would skip them whole.
 _NOT_DUMPS = {
@@ -70,6 +71,7 @@ class Source:
         self.size = path.stat().st_size
         self.notes: list[str] = []
         self._raw: BinaryIO | None = None
+        self._open_line = 0
         # A bit for each skipped line, since a reader may go over the file twice.
         self._dropped: dict[int, int] = defaultdict(int)
 
@@ -142,6 +144,12 @@ class Source:
                         block, rest = block[:end], block[end:]
                 yield first, block
                 first += count_lines(block)
+                self._open_line = 0 if block.endswith((b"\n", b"\r")) else first
+
+    def note_open_end(self) -> None:
+        """For formats in which a line that was cut short can still be valid. A short file was probably typed."""
+        if self._open_line > _TYPED_LINES:
+            self.note(f"line {self._open_line} has no line break at its end. Check that the file is not cut short.")
 
     def lines(self, block_bytes: int | None = None) -> Iterator[pl.DataFrame]:
         """Blocks of the lines that are not blank, as `text` with its `line` number."""
@@ -157,6 +165,9 @@ class Source:
             decoded = [self._decoded(line, text) for line, text in enumerate(block.split(b"\n"), first)]
             texts = pl.Series("text", decoded)
         lines = pl.DataFrame([pl.int_range(first, first + len(texts), eager=True).alias("line"), texts])
+        # Comparing is much quicker than a pattern, and most lines begin with a visible character.
+        if texts[:-1].is_between(pl.lit("!"), pl.lit("\x7f")).all() and not texts[-1]:
+            return lines[:-1]
         return lines.filter(texts.str.contains(r"\S"))
 
     def _decoded(self, line: int, text: bytes) -> str:
