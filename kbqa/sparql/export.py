@@ -24,7 +24,7 @@ from kbqa.store.sql import SqlStore
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 6, file, mtime=0),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
 }
 _SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
@@ -52,15 +52,14 @@ def export(store: KnowledgeBase, destination: str | os.PathLike[str] | BinaryIO,
 def _write(store: SqlStore, stream: BinaryIO, format: str) -> int:
     written = 0
 
-    def counted(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    def counted() -> Iterator[pl.DataFrame]:
         nonlocal written
-        for frame in frames:
+        for frame in store.all_triples():
             written += frame.height
             yield frame
 
-    with closing(store.all_triples()) as frames:
-        for piece in graph_text(counted(frames), format):
-            stream.write(piece)
+    for piece in graph_text(counted(), format):
+        stream.write(piece)
     return written
 
 

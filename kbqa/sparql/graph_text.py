@@ -72,19 +72,19 @@ def _ntriples(frame: pl.DataFrame) -> list[pl.Expr]:
 
 def _turtle(frame: pl.DataFrame) -> list[pl.Expr]:
     return [
-        pl.when(_S == _S.shift(1)).then(pl.lit("   ")).otherwise(pl.concat_str(_subject())),
+        pl.when(_S.eq(_S.shift(1))).then(pl.lit("   ")).otherwise(pl.concat_str(_subject())),
         pl.lit(" "),
-        pl.when(_P == RDF + "type").then(pl.lit("a")).otherwise(_prefixed(_P)),
+        pl.when(_P.eq(RDF + "type")).then(pl.lit("a")).otherwise(_prefixed(_P)),
         pl.lit(" "),
         *_object(_prefixed(_QUALIFIER)),
-        pl.when(_S == _S.shift(-1)).then(pl.lit(" ;")).otherwise(pl.lit(" .")),
+        pl.when(_S.eq(_S.shift(-1))).then(pl.lit(" ;")).otherwise(pl.lit(" .")),
     ]
 
 
 def _jsonld(frame: pl.DataFrame) -> list[pl.Expr]:
     """Expanded form, in which a literal's text stays as it is."""
     starts, ends = _S.ne_missing(_S.shift(1)), _S.ne_missing(_S.shift(-1))
-    opens, closes = starts | (_P != _P.shift(1)), ends | (_P != _P.shift(-1))
+    opens, closes = starts | _P.ne(_P.shift(1)), ends | _P.ne(_P.shift(-1))
     text = _O.str.replace_many(STRING_ESCAPES)
     node, value = pl.format('{{"@id": "{}"}}', text), pl.format('{{"@value": "{}"', text)
     return [
@@ -120,7 +120,7 @@ def _rdfxml(frame: pl.DataFrame) -> list[pl.Expr]:
     about = pl.when(_is_blank(_S)).then(node_id(_S)).otherwise(pl.format(' rdf:about="{}"', escaped(_S)))
     content = pl.format(">{}</{}>", escaped(_O), name)
     return [
-        pl.when(_S == _S.shift(1)).then(pl.lit("")).otherwise(pl.format("<rdf:Description{}>\n", about)),
+        pl.when(_S.eq(_S.shift(1))).then(pl.lit("")).otherwise(pl.format("<rdf:Description{}>\n", about)),
         pl.format('  <{} xmlns="{}"', name, escaped(_P.str.strip_suffix(name))),
         _by_kind(
             pl.format(' rdf:resource="{}"/>', escaped(_O)),
@@ -129,7 +129,7 @@ def _rdfxml(frame: pl.DataFrame) -> list[pl.Expr]:
             pl.format(' xml:lang="{}"{}', _LANGUAGE, content),
             pl.format(' rdf:datatype="{}"{}', escaped(_QUALIFIER), content),
         ),
-        _unless(_S == _S.shift(-1), "\n</rdf:Description>"),
+        _unless(_S.eq(_S.shift(-1)), "\n</rdf:Description>"),
     ]
 
 

@@ -13,7 +13,7 @@ from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.sql import SqlStore
 from kbqa.terms import Term
 
-_LONGEST_TIMEOUT = 7 * 24 * 3600
+LONGEST_TIMEOUT = 7 * 24 * 3600
 
 
 def run_query(
@@ -31,7 +31,7 @@ def run_query(
     """
     if not timeout > 0:
         raise InputError(f"The timeout must be more than 0 seconds, not {timeout}.")
-    budget = Budget(min(timeout, _LONGEST_TIMEOUT))
+    budget = Budget(min(timeout, LONGEST_TIMEOUT))
     try:
         parser = Parser(query, prefixes, prebound=bool(bindings) and isinstance(store, SqlStore))
         parsed = parser.query()

@@ -20,7 +20,7 @@ __all__ = ["FORMATS", "GRAPH_FORMATS", "RESULT_FORMATS", "QueryResult"]
 _TYPES = {TermKind.IRI: "uri", TermKind.BLANK: "bnode", TermKind.LITERAL: "literal"}
 _ESCAPES = str.maketrans(STRING_ESCAPES)
 # What a spreadsheet would run: a text that starts like a formula and is not a number.
-_FORMULA = re.compile(r"(?![+-]?[0-9]*+\.?[0-9]++(?:[eE][+-]?[0-9]+)?\Z)\s*+[=+\-@]")
+_FORMULA = re.compile(r"(?![+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]+)?\Z)\s*+[=+\-@]")
 
 
 @dataclass(frozen=True)

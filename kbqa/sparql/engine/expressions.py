@@ -121,7 +121,7 @@ class Expressions:
         if key not in session.memo:
             session.budget.keep(300 + 100 * len(key) + 4 * len(key[0]))
             session.memo[key] = session.new_blank()
-        return session.memo[key]  # type: ignore[no-any-return]
+        return session.memo[key]
 
 
 def _holds(value: Term | None) -> bool:

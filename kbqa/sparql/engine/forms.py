@@ -28,6 +28,11 @@ def answer(session: Session, query: Query, limit: int | None, bindings: Mapping[
     return QueryResult(query.form, triples=_collect(session, _once(triples), limit))
 
 
+def matching(session: Session, triple: Triple) -> Iterator[tuple[Any, ...]]:
+    """The values of the variables in each match of one pattern, as a stream of any length."""
+    return _as_terms(session, (tuple(row.values()) for row in Solver(session).solve(triple)))
+
+
 def _collect(session: Session, rows: Iterable[tuple[Any, ...]], limit: int | None) -> tuple[Any, ...]:
     kept: list[tuple[Any, ...]] = []
     for batch in session.budget.batches(rows):

@@ -124,7 +124,7 @@ def _inputs(expressions: Expressions, aggregate: Aggregate, rows: list[Row]) -> 
 
 
 def counted_in_sql(session: Session, select: Select, statement: Statement) -> Rows | None:
-    """The groups, if their keys are variables, their aggregates are counts of variables and the matches are few enough."""
+    """The groups, if the keys are variables, the aggregates count variables and the matches are few enough."""
     keys, aggregates, columns = select.keys or [], select.aggregates, statement.columns
     if (
         not all(key.expression == key.variable and key.variable in columns for key in keys)

@@ -25,7 +25,8 @@ def ordered(
     with budget.borrowing() as keep:
         for batch in budget.batches(rows):
             share = size_of(batch) // len(batch)
-            columns, sizes = [], [share] * len(batch)
+            columns: list[list[Any]] = []
+            sizes = [share] * len(batch)
             keep(share * len(batch))
             for expression, _ in order:
                 budget.seconds_left()

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kbqa.sparql.engine.matching import Chain, Statement
-from kbqa.sparql.engine.session import Session
-from kbqa.sparql.syntax.tree import Group, Outer, Pattern, Repeat, Select, Table, Triple, Union
+from kbqa.sparql.engine.session import Given, Session
+from kbqa.sparql.syntax.tree import Call, Group, Outer, Pattern, Repeat, Select, Table, Triple, Union
+from kbqa.terms import Term, TermKind
 
 # SQLite joins at most 64 tables, and PostgreSQL takes long to plan that many.
 _LONGEST_CHAIN = 16
@@ -33,6 +34,24 @@ def in_order(session: Session, parts: Sequence[Pattern], bound: set[str]) -> lis
         else:
             ordered.append(Chain([part]))
     return ordered
+
+
+def pinned(session: Session, group: Group) -> Given | None:
+    """The values that a filter such as `?x = <iri>` leaves to a variable, so that the search can start from them."""
+    for condition in group.filters:
+        match condition:
+            case Call("=" | "SAMETERM" | "IN", [str(name), *others]):
+                iris = [other for other in others if isinstance(other, Term) and other.kind == TermKind.IRI]
+                if len(iris) == len(others):
+                    return Given((name,), {(node,) for node in session.nodes(iris).values()})
+    return None
+
+
+def listed(session: Session, table: Table) -> Given | None:
+    """The same for the VALUES that end a query."""
+    names = tuple(name for name in dict.fromkeys(table.variables) if all(name in row for row in table.rows))
+    nodes = session.nodes(term for row in table.rows for term in row.values())
+    return Given(names, {tuple(nodes[row[name]] for name in names) for row in table.rows}) if names else None
 
 
 def _rows(session: Session, part: Pattern, bound: set[str]) -> float:

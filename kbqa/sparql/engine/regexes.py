@@ -12,10 +12,10 @@ MAX_SIZE = 10_000
 _KEPT_PATTERNS = 32
 
 _PIECE = re.compile(
-    r"\\[pP]\{[^{}]*+\}|\\.|\[\^?(?:[^\[\]\\]|\\.|-\[(?:[^\[\]\\]|\\.)++\])++\]|\{[0-9]*+,?[0-9]*+\}|\(\?(?::|[ims]+[:)]|<?[=!])|.",
+    r"\\[pP]\{[^{}]*+\}|\\.|\[\^?(?:-\[(?:[^\[\]\\]|\\.)++\]|[^\]\\]|\\.)++\]|\{[0-9]*+,?[0-9]*+\}|\(\?(?::|[ims]+[:)]|<?[=!])|.",
     re.DOTALL,
 )
-_IN_CLASS = re.compile(r"\\.|-\[|[&|~]", re.DOTALL)
+_IN_CLASS = re.compile(r"\\.|-\[|[&|~]|(?<=.)\[", re.DOTALL)
 _IN_REPLACEMENT = re.compile(r"\\([\\$])|\$([0-9]+)|([^\\$]+)|.")
 
 
@@ -35,7 +35,7 @@ def _translate(pattern: str, flags: str) -> str:
         elif piece == ")" and sizes[1:]:
             last = sizes.pop() + 1
             sizes[-1] += last
-        elif piece[0] == "{" and piece[1:] or piece == "+":
+        elif (piece[0] == "{" and piece[1:]) or piece == "+":
             added = last * int(piece[1:-1].partition(",")[0][:9] or piece == "+") + 1
             sizes[-1], last = sizes[-1] + added, last + added
         else:

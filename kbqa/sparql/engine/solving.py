@@ -15,7 +15,7 @@ from kbqa.sparql.engine.grouping import counted_in_sql, grouped
 from kbqa.sparql.engine.matching import Chain, Statement
 from kbqa.sparql.engine.modifiers import distinct, ordered
 from kbqa.sparql.engine.paths import repeat
-from kbqa.sparql.engine.planning import in_order
+from kbqa.sparql.engine.planning import in_order, listed, pinned
 from kbqa.sparql.engine.session import Given, Row, Rows, Session, narrowed
 from kbqa.sparql.syntax.tree import (
     OUTER_ROW,
@@ -59,7 +59,7 @@ class Solver:
             case Union(branches):
                 return chain.from_iterable(self.solve(branch, given) for branch in branches)
             case Group():
-                return self._filtered(pattern, self._unfiltered(pattern, given))
+                return self._filtered(pattern, self._unfiltered(pattern, given or pinned(self._session, pattern)))
             case Select():
                 given = narrowed(given, pattern.narrowable)
                 return self.select(pattern, given) if given else self._remembered(pattern)
@@ -107,7 +107,7 @@ class Solver:
         alike: dict[tuple[str, ...], list[tuple[tuple[str, int], ...]]] = {}
         for case in dict.fromkeys(cases):
             alike.setdefault(tuple(name for name, _ in case), []).append(case)
-        matched = set()
+        matched: set[tuple[tuple[str, int], ...]] = set()
         for group in alike.values():
             outer = [dict(case) | {OUTER_ROW: place} for place, case in enumerate(group)]
             places: set[int] = set()
@@ -130,6 +130,8 @@ class Solver:
         return iter(memo[select])
 
     def select(self, select: Select, given: Given | None = None) -> Rows:
+        if select.values and select.keys is None:
+            given = given or listed(self._session, select.values)
         statement = self._as_statement(select.where, given)
         end = None if select.limit is None else select.offset + select.limit
         if (

@@ -42,7 +42,7 @@ class ExpressionParser:
         return self._primary()
 
     def expression(self) -> Expression:
-        choices = []
+        choices: list[Expression] = []
         while not choices or self._tokens.accept("||"):
             conditions = [self._comparison()]
             while self._tokens.accept("&&"):

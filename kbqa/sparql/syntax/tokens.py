@@ -175,8 +175,9 @@ class Tokens:
 
     def portable_text(self) -> str:
         """The tokens taken, spelt so that another engine cannot read more into a comment or an escape than we did."""
-        pieces, end = [], 0
+        pieces: list[str] = []
+        end = 0
         for token in self.taken:
-            pieces += [" " * (token.start > end), self._respelt.get(token.start, token.text)]
+            pieces += [" " * (token.start > end or pieces[-1:] == ["<"]), self._respelt.get(token.start, token.text)]
             end = token.start + len(token.text)
         return "".join(pieces).strip()
