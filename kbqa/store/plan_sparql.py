@@ -153,8 +153,7 @@ class Compiler:
                 return self._filter(self._is_one_of(node, given)) if bound else self._named(node, given)
             case Members(classes, typing):
                 if isinstance(self._kb, HasOpenHierarchy) and (upwards := self._kb.superclass_step(nodes)):
-                    top = Named(classes[:1])
-                    return self._pattern(node, AnyOf((Reaches((typing,), top), Reaches((typing, upwards), top))))
+                    return self._open_members(nodes, upwards, node)
                 return self._meets(nodes, node, Reaches((typing,), Named(classes)))
             case Ends(step):
                 return [self._triple(self._variable("x"), step._replace(repeated=False), node)]
@@ -171,6 +170,10 @@ class Compiler:
                 return self._set(source, node, bound) + self._meets(source, node, condition)
             case Ranked():
                 return self._ranked(nodes, node, self._variable("score"))
+
+    def _open_members(self, members: Members, upwards: Step, node: str) -> Lines:
+        typing, top = members.typing, Named(members.classes[:1])
+        return self._pattern(node, AnyOf((Reaches((typing,), top), Reaches((typing, upwards), top))))
 
     def _named(self, node: str, given: Sequence[Node]) -> Lines:
         constants = [self._constant(one) for one in given if not self._is_blank(one)]

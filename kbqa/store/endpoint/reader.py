@@ -47,6 +47,9 @@ class Reader:
         """Whether a query can refer to the node. Only Virtuoso's blank nodes keep their labels between queries."""
         return self.virtuoso or self.nodes.term(node).kind != TermKind.BLANK
 
+    def is_literal(self, node: Node) -> bool:
+        return self.nodes.term(node).kind == TermKind.LITERAL
+
     def constant(self, node: Node) -> str:
         term = self.nodes.term(node)
         return iri(term.value) if term.kind == TermKind.BLANK else constant(term)
@@ -65,6 +68,27 @@ class Reader:
         """How many rows a subquery has."""
         rows = self.select("?count", f"{{ SELECT (COUNT(*) AS ?count) WHERE {{ {selection} }} }}", 1, seconds).rows
         return self.number(rows[0][0]) if rows else 0
+
+    def all_rows(self, columns: str, body: str, most: int, seconds: float) -> list[tuple[Node, ...]]:
+        """Every distinct row, unless there are more than `most`."""
+        rows, whole = self.select(columns, body, None, seconds)
+        total = len(rows) if whole else self.count(f"SELECT DISTINCT {columns} WHERE {{ {body}\n}}", seconds)
+        if total > most:
+            raise TooMuchWork(f"The plan needs more rows from {self.engine.address} than may be fetched.")
+        return rows if whole else self.pages(columns, body, total, seconds)
+
+    def pages(self, columns: str, body: str, wanted: int, seconds: float) -> list[tuple[Node, ...]]:
+        """At least `wanted` distinct rows of a pattern that is known to have that many."""
+        # Virtuoso refuses a late page of a sorted query, but not of a sorted subquery.
+        ordered = f"SELECT {columns} WHERE {{ {{ SELECT DISTINCT {columns} WHERE {{ {body}\n}} ORDER BY {columns} }} }}"
+        found: dict[tuple[Node, ...], None] = {}
+        for offset in range(0, wanted, self.most_rows):
+            page = f"{{ {ordered} OFFSET {offset} LIMIT {self.most_rows} }}"
+            found |= dict.fromkeys(self.select(columns, page, None, seconds).rows)
+        # No engine promises the same order twice, so the pages are checked against the count.
+        if len(found) < wanted:
+            raise TooMuchWork(f"{self.engine.address} sent only {len(found):,} of {wanted:,} rows. Set a lower limit.")
+        return list(found)
 
     def branches(self, columns: str, selections: Sequence[tuple[str, str]], rows_each: int) -> list[Found]:
         """Run many small subqueries in a few round trips. Each is its projection and all that follows it."""

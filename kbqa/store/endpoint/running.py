@@ -1,14 +1,16 @@
 """Runs plans on the engine, whole or not at all."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from kbqa.errors import TooMuchWork
-from kbqa.plan import Condition, Edge, Named, NodeSet, Plan, Ranked, Reaches, Step
-from kbqa.store.endpoint.dialects import EngineCompiler, VirtuosoCompiler
+from kbqa.plan import Condition, Edge, Measure, Members, Named, NodeSet, Plan, Ranked, Reaches, Step
+from kbqa.store.endpoint.dialects import EngineCompiler
 from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.schema import Schema
+from kbqa.store.endpoint.stages import Stages, is_plain
 from kbqa.store.endpoint.transport import Rejected
 from kbqa.store.plan_support import supporting_facts
 from kbqa.store.protocol import Fact, KnowledgeBase, Outcome
@@ -28,6 +30,7 @@ class Runner:
         self._kb = kb
         self._reader = reader
         self._neighbours = schema.neighbours
+        self._hierarchy: dict[Members, Members] = {}
 
     def execute(self, plan: Plan, limit: int | None, work: int | None) -> Outcome:
         reader = self._reader
@@ -35,6 +38,13 @@ class Runner:
         with self._blaming_the_plan():
             if plan.output == "list":
                 return self._list(plan.nodes, limit, seconds)
+            if reader.virtuoso and plan.output in ("sum", "average"):
+                values = self._stages(seconds).values(plan.nodes, Measure(plan.path, "number"))
+                divisor = len(values) if plan.output == "average" else 1
+                return Outcome(value=_tidy(math.fsum(values) / divisor) if values else None)
+            if reader.virtuoso and not is_plain(plan.nodes):
+                count = len(self._stages(seconds).listed(plan.nodes))
+                return Outcome(value=count > 0 if plan.output == "exists" else count)
             if plan.output == "exists":
                 body = self._compiler(seconds).nodes(plan.nodes, "?answer")
                 return Outcome(value=reader.engine.ask(f"ASK {{ {body}\n}}", seconds))
@@ -56,17 +66,23 @@ class Runner:
             if found is None:
                 found = defaultdict(list)
                 with self._blaming_the_plan():
-                    body = self._compiler(seconds).links(nodes, edge, condition)
-                    for node, end in sorted(self._reader.select("?node ?end", body, _SHORT_LIST, seconds).rows):
+                    for node, end in sorted(self._links(nodes, edge, condition, seconds)):
                         found[node].append(end)
             return {node: found[node][:most] for node in nodes if found.get(node)}
 
         return supporting_facts(plan, answers, limit, select, links)
 
     def _compiler(self, seconds: float) -> EngineCompiler:
-        if self._reader.virtuoso:
-            return VirtuosoCompiler(self._kb, self._reader, seconds)
-        return EngineCompiler(self._kb, self._reader)
+        return self._stages(seconds).compiler if self._reader.virtuoso else EngineCompiler(self._kb, self._reader)
+
+    def _stages(self, seconds: float) -> Stages:
+        return Stages(self._kb, self._reader, seconds, self._hierarchy)
+
+    def _links(self, nodes: Sequence[Node], edge: Edge, condition: Condition, seconds: float) -> list[tuple[Node, ...]]:
+        if self._reader.virtuoso and not (is_plain(condition) and is_plain(Named(tuple(nodes)))):
+            return self._stages(seconds).links(nodes, edge, condition)
+        body = self._compiler(seconds).links(nodes, edge, condition)
+        return self._reader.select("?node ?end", body, _SHORT_LIST, seconds).rows
 
     @contextmanager
     def _blaming_the_plan(self) -> Iterator[None]:
@@ -81,6 +97,8 @@ class Runner:
         """At least the first `most` nodes of a set, and whether they are all."""
         reader, compiler = self._reader, self._compiler(seconds)
         term = reader.nodes.term
+        if reader.virtuoso and not is_plain(nodes):
+            return self._stages(seconds).listed(nodes), True
         if not isinstance(nodes, Ranked) or (nodes.skip, nodes.take) == (0, 1):
             rows, whole = reader.select("?answer", compiler.nodes(nodes, "?answer"), most, seconds)
             return sorted({node for (node,) in rows}, key=lambda node: (term(node).value, node)), whole
@@ -95,28 +113,14 @@ class Runner:
         found, whole = self._first(nodes, max(limit or MOST_ANSWERS, _SHORT_LIST), seconds)
         if whole:
             return Outcome(tuple(found[:limit]), len(found))
-        selection = f"SELECT DISTINCT ?answer WHERE {{ {self._compiler(seconds).nodes(nodes, '?answer')}\n}}"
-        total = self._reader.count(selection, seconds)
+        body = self._compiler(seconds).nodes(nodes, "?answer")
+        total = self._reader.count(f"SELECT DISTINCT ?answer WHERE {{ {body}\n}}", seconds)
         wanted = total if limit is None else min(limit, total)
-        if len(found) < wanted:
-            found = self._pages(selection, wanted, seconds)
-        return Outcome(tuple(found[:wanted]), total)
-
-    def _pages(self, selection: str, wanted: int, seconds: float) -> list[Node]:
-        reader, found = self._reader, dict[Node, None]()
         if wanted > MOST_ANSWERS:
             raise TooMuchWork(f"The question has {wanted:,} answers. Set a limit of at most {MOST_ANSWERS:,}.")
-        for offset in range(0, wanted, reader.most_rows):
-            # Virtuoso refuses a late page of a sorted query, but not of a sorted subquery.
-            window = f"OFFSET {offset} LIMIT {reader.most_rows}"
-            page = f"{{ SELECT ?answer WHERE {{ {{ {selection} ORDER BY ?answer }} }} {window} }}"
-            found.update((node, None) for (node,) in reader.select("?answer", page, None, seconds).rows)
-        # No engine promises the same order twice, so the pages are checked against the count.
         if len(found) < wanted:
-            raise TooMuchWork(
-                f"{reader.engine.address} sent only {len(found):,} of {wanted:,} answers. Set a lower limit."
-            )
-        return list(found)
+            found = [node for (node,) in self._reader.pages("?answer", body, wanted, seconds)]
+        return Outcome(tuple(found[:wanted]), total)
 
     def _remembered_links(
         self, nodes: Sequence[Node], edge: Edge, condition: Condition
