@@ -90,7 +90,7 @@ class Inputs:
             elif _is_kb(path):
                 raise InputError(f"{path} is a knowledge base. Give it as --kb, or write it out with kbqa export.")
             else:
-                yield _database(path)
+                yield Database(f"sqlite:///{path}", str(path))
 
     def _is_new(self, key: Path | str) -> bool:
         is_new = key not in self._seen
@@ -162,9 +162,3 @@ def _is_kb(path: Path) -> bool:
     except sqlite3.Error:
         return False
     return {"meta", "terms", "qualifiers"} <= tables
-
-
-def _database(path: Path) -> Database:
-    from sqlalchemy import URL
-
-    return Database(URL.create("sqlite", database=str(path)).render_as_string(), str(path))

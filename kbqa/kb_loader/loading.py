@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Unpack
@@ -23,6 +23,7 @@ from kbqa.names import local_name
 from kbqa.store.batches import Batch, Triples
 from kbqa.store.location import Location
 from kbqa.store.name_inference import NameRule
+from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.writer import exists, writing
 
 DEFAULT_BASE = "http://kbqa.invalid/"
@@ -121,8 +122,13 @@ def _readings(
     def source(file: File, format: str | None = None) -> Source:
         return Source(file.path, base, asked_format=format, skipped=skipped, shown_as=file.shown_as)
 
+    def earlier() -> KnowledgeBase | None:
+        is_kept = not options.get("replace") and location.kind != "endpoint" and exists(location)
+        return cleanup.enter_context(closing(location.open())) if is_kept else None
+
+    dumps = [source(part, format) for part in found if isinstance(part, File)]
     readings = [
-        *dump_readings([source(part, format) for part in found if isinstance(part, File)], hints),
+        *dump_readings(dumps, hints, earlier, removing=options.get("remove", False)),
         *(database_reading(part, base, hints) for part in found if isinstance(part, Database)),
         *(names_reading(source(file)) for file in name_files),
     ]

@@ -1,6 +1,6 @@
 """Pairs each input with its reader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from kbqa.hints import HintsFile
@@ -11,6 +11,7 @@ from kbqa.kb_loader.names_file import read_names
 from kbqa.kb_loader.rdf import read_rdf
 from kbqa.kb_loader.source import Source
 from kbqa.store.batches import Batch
+from kbqa.store.protocol import KnowledgeBase
 
 
 @dataclass
@@ -27,17 +28,22 @@ class Reading:
     rows: int = 0
 
 
-def dump_readings(sources: Sequence[Source], hints: HintsFile | None) -> Iterator[Reading]:
+def dump_readings(
+    sources: Sequence[Source], hints: HintsFile | None, earlier: Callable[[], KnowledgeBase | None], *, removing: bool
+) -> Iterator[Reading]:
+    """`earlier` opens the KB as it is, since a table may link to one that was loaded before."""
     formats = {source: _format_of(source) for source in sources}
     tables = [source for source in sources if formats[source] in TABLE_FORMATS]
+    if tables:
+        from kbqa.kb_loader.tables import read_tables
+
+        # They come first, while the load has written nothing that could lock their reader out of the KB.
+        batches = read_tables(tables, hints, earlier=earlier(), removing=removing)
+        yield Reading(", ".join(source.name for source in tables), batches, tables)
     for source, format in formats.items():
         if format not in TABLE_FORMATS:
             advice = " JSON is read as JSON-LD, which needs an @context. Other JSON gives nothing."
             yield Reading(source.name, _batches(source, format), [source], advice=advice * (format == "jsonld"))
-    if tables:
-        from kbqa.kb_loader.tables import read_tables
-
-        yield Reading(", ".join(source.name for source in tables), read_tables(tables, hints), tables)
 
 
 def database_reading(database: Database, base: str, hints: HintsFile | None) -> Reading:

@@ -7,12 +7,13 @@ from functools import cached_property
 from kbqa.model.options import Wording, class_wording
 from kbqa.model.words import FUNCTION_WORDS, singular
 from kbqa.plan import Edge, Members, Step
+from kbqa.relation.vocabularies import Conventions, dbpedia_names, infobox_twins, wikidata_words
 from kbqa.relation.wording import RelationWords, iri_words, plain_words, relation_words
+from kbqa.store.name_vocabulary import DIRECT_CLAIM, DISAMBIGUATES, REDIRECT
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
-from kbqa.terms import FREEBASE, OWL, RDF, RDFS, SKOS, TYPE_RELATIONS, XSD, Node, TermKind
+from kbqa.terms import DBO, FREEBASE, OWL, RDF, RDFS, SKOS, TYPE_RELATIONS, WDT, XSD, Node, TermKind
 
-_DIRECT_CLAIM = "http://wikiba.se/ontology#directClaim"
-_SUBCLASS = (RDFS + "subClassOf", "http://www.wikidata.org/prop/direct/P279")
+_SUBCLASS = (RDFS + "subClassOf", WDT + "P279")
 _ALIAS = SKOS + "altLabel"
 _DESCRIPTIONS = (
     "http://schema.org/description",
@@ -21,18 +22,13 @@ _DESCRIPTIONS = (
     SKOS + "definition",
     "http://purl.org/dc/terms/description",
     "http://purl.org/dc/elements/1.1/description",
-    "http://dbpedia.org/ontology/abstract",
+    DBO + "abstract",
     FREEBASE + "common.topic.description",
 )
 _DOMAIN, _RANGE, _INVERSE, _TYPE = RDFS + "domain", RDFS + "range", OWL + "inverseOf", RDF + "type"
 _SYMMETRIC, _TRANSITIVE = OWL + "SymmetricProperty", OWL + "TransitiveProperty"
 # Facts that hold a KB together, and answer no question.
-_PLUMBING = (
-    RDFS + "label",
-    _DIRECT_CLAIM,
-    "http://dbpedia.org/ontology/wikiPageRedirects",
-    "http://dbpedia.org/ontology/wikiPageDisambiguates",
-)
+_PLUMBING = (RDFS + "label", DIRECT_CLAIM, REDIRECT, DISAMBIGUATES)
 _VOCABULARY = {
     *(*_SUBCLASS, _ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
     *(_DOMAIN, _RANGE, _INVERSE, _SYMMETRIC, _TRANSITIVE),
@@ -51,6 +47,8 @@ class RelationSchema:
     # Edges that state the same as this relation read forwards.
     equivalents: tuple[Edge, ...]
     transitive: bool
+    # Those of the equivalents that are only a raw form of it, such as a DBpedia infobox's text.
+    raw_forms: tuple[Edge, ...] = ()
 
 
 class Schema:
@@ -58,6 +56,7 @@ class Schema:
         self._kb = kb
         self.hints = kb.hints()
         self._known = kb.find({*_VOCABULARY, *_EMPTY_CLASSES, *self.hints.hide})
+        self._conventions = Conventions(kb)
         self._relations: dict[Node, RelationSchema] = {}
         self._class_names: dict[Node, tuple[Wording, ...]] = {}
         self._lineages: dict[tuple[Node, bool], tuple[Node, ...]] = {}
@@ -65,9 +64,11 @@ class Schema:
         self.typing = [Edge(node) for node in self._nodes(TYPE_RELATIONS)]
         self.descriptions = self._nodes(_DESCRIPTIONS)
         # Free text about an entity seems to answer any question, so it is offered only to one that asks for it.
-        self.annotations = frozenset(map(Edge, (*self.descriptions, *self._nodes([_ALIAS]))))
+        self.annotations = frozenset(
+            [*map(Edge, (*self.descriptions, *self._nodes([_ALIAS]))), *_both_ways(self._conventions.on_request)]
+        )
         self.hidden = frozenset(
-            [Edge(node, inverse) for node in self._nodes((*_PLUMBING, *self.hints.hide)) for inverse in (False, True)]
+            _both_ways([*self._nodes((*_PLUMBING, *self.hints.hide)), *self._conventions.plumbing])
             + [Edge(node, True) for node in (*kb.name_relations(), *self._nodes((_TYPE, *_DESCRIPTIONS)))]
         )
 
@@ -82,7 +83,7 @@ class Schema:
     def _read_relation(self, node: Node, with_inverses: bool = True) -> RelationSchema:
         edges = self._kb.edges([node], 32).get(node, {})
         # Wikidata describes `wdt:P19` on another node, `wd:P19`.
-        described = next(iter(edges.get(Edge(self._known.get(_DIRECT_CLAIM, -1), True), [])), node)
+        described = next(iter(edges.get(Edge(self._known.get(DIRECT_CLAIM, -1), True), [])), node)
         if described != node:
             edges = self._kb.edges([described], 32).get(described, {})
 
@@ -91,13 +92,14 @@ class Schema:
 
         info = self._kb.info({node, described, *objects(_ALIAS, *_DESCRIPTIONS, _DOMAIN, _RANGE)})
         iri = info[node].term.value
-        names = [*self.hints.relations.get(iri, ()), self._label(info[described], iri)]
-        names += english(info[other] for other in objects(_ALIAS))
+        aliases = english(info[other] for other in objects(_ALIAS))
+        usual_names, usual_description = ([], None) if aliases else wikidata_words(iri)
+        names = [*self.hints.relations.get(iri, ()), *_own_names(iri, info[described].label, usual_names), *aliases]
         domain, range_ = (
             next((self._label(info[end]) for end in objects(side) if self._is_telling(end, info[end])), None)
             for side in (_DOMAIN, _RANGE)
         )
-        description = next(iter(english(info[other] for other in objects(*_DESCRIPTIONS))), None)
+        description = next(iter(english(info[other] for other in objects(*_DESCRIPTIONS))), usual_description)
         words = relation_words(iri, names, description, domain and plain_words(domain), range_ and plain_words(range_))
         inverses = [other for other in {*objects(_INVERSE), *objects(_INVERSE, inverse=True)} if other != node]
         if with_inverses and inverses:
@@ -111,12 +113,13 @@ class Schema:
             Edge(other, True) for other in sorted(inverses) if other in stored and Edge(other) not in self.hidden
         )
         transitive = self._known.get(_TRANSITIVE) in kinds or words.parts_lie_backwards is not None
-        return RelationSchema(iri, words, equivalents, transitive)
+        twins = self._kb.find(spellings).values() if (spellings := infobox_twins(iri)) else ()
+        raw = tuple(Edge(twin) for twin in sorted(twins) if twin in stored and Edge(twin) not in self.hidden)
+        return RelationSchema(iri, words, equivalents + raw, transitive, raw)
 
     @staticmethod
-    def _label(info: NodeInfo, iri: str | None = None) -> str:
-        iri = iri or info.term.value
-        return info.label or iri_words(iri)
+    def _label(info: NodeInfo) -> str:
+        return info.label or iri_words(info.term.value)
 
     def _is_telling(self, node: Node, info: NodeInfo) -> bool:
         """Whether a declared domain or range says anything about what is at that end."""
@@ -144,7 +147,8 @@ class Schema:
                 others = dict.fromkeys(other for part in found for others in part.values() for other in others)
                 frontier = [other for other in others if other not in reached]
                 reached |= others
-            self._lineages[class_, downwards] = tuple(node for node in reached if node not in self._empty_classes)
+            empty = self._empty_classes | self._conventions.empty_classes(reached)
+            self._lineages[class_, downwards] = tuple(node for node in reached if node not in empty)
         return self._lineages[class_, downwards]
 
     def members(self, class_: Node) -> Members:
@@ -184,6 +188,19 @@ class Schema:
                 if word not in FUNCTION_WORDS:
                     index.setdefault(singular(word), []).append(class_)
         return index
+
+
+def _both_ways(relations: Iterable[Node]) -> list[Edge]:
+    return [Edge(node, inverse) for node in relations for inverse in (False, True)]
+
+
+def _own_names(iri: str, label: str | None, usual: list[str]) -> list[str]:
+    """A relation's label, and the names that it has outside this KB."""
+    if iri.startswith(FREEBASE):
+        # The model learnt Freebase's relations by their paths.
+        return [iri_words(iri), *filter(None, [label])]
+    label = label or next(iter(usual), None) or iri_words(iri)
+    return [*dbpedia_names(iri, label), *usual]
 
 
 def english(literals: Iterable[NodeInfo]) -> list[str]:

@@ -1,6 +1,6 @@
 """The well-known IRIs that bear on names."""
 
-from kbqa.terms import FREEBASE, OWL, RDF, RDFS, SKOS
+from kbqa.terms import DBO, FREEBASE, OWL, RDF, RDFS, SKOS, WIKIBASE
 
 # Best first.
 LABEL_PROPERTIES = (
@@ -21,9 +21,13 @@ ALIAS_PROPERTIES = (
     SKOS + "hiddenLabel",
 )
 
-REDIRECT = "http://dbpedia.org/ontology/wikiPageRedirects"
+REDIRECT = DBO + "wikiPageRedirects"
+DISAMBIGUATES = DBO + "wikiPageDisambiguates"
+# A page whose IRI starts like `WIKI_PAGE` and that is `ABOUT` an entity is a sitelink, and no rival for its name.
+ABOUT = "http://schema.org/about"
+WIKI_PAGE = r"https?://[a-z0-9.\-]*(wik[a-z]+|mediawiki)\.org/wiki/"
 # It leads from the Wikidata entity that has a property's labels to the IRI that facts use.
-DIRECT_CLAIM = "http://wikiba.se/ontology#directClaim"
+DIRECT_CLAIM = WIKIBASE + "directClaim"
 
 # The members of these classes, and both ends of these relations, are relations or classes themselves.
 SCHEMA_CLASSES = (
