@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         Entity,
         Fact,
         Mention,
+        Property,
         Reading,
         Reason,
         Relation,
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
     )
     from kbqa.api import KB, Info, demo_kb, evaluate_pools, evaluate_predictions, load, open, relation_predictor
     from kbqa.errors import InputError, KbqaError, ModelError, StoreError, TooMuchWork
+    from kbqa.evaluation.set_evaluation import SetEvaluation, evaluate_relations
     from kbqa.evaluation.summary import Evaluation
     from kbqa.kb_loader import LoadReport
+    from kbqa.relation.detector import RelationChoice, RelationDetector
     from kbqa.relation.sets import RelationPredictor, RelationSet
     from kbqa.sparql.results import QueryResult
 
@@ -37,25 +40,40 @@ __all__ = [
     "LoadReport",
     "Mention",
     "ModelError",
+    "Property",
     "QueryResult",
     "Reading",
     "Reason",
     "Relation",
+    "RelationChoice",
+    "RelationDetector",
     "RelationPredictor",
     "RelationSet",
+    "SetEvaluation",
     "StoreError",
     "TooMuchWork",
     "Value",
     "demo_kb",
     "evaluate_pools",
     "evaluate_predictions",
+    "evaluate_relations",
     "load",
     "open",
     "relation_predictor",
 ]
 
 # Where the public names live, cheapest first. None is imported until a name is used.
-_MODULES = ("errors", "answer.results", "api", "evaluation.summary", "kb_loader", "sparql.results", "relation.sets")
+_MODULES = (
+    "errors",
+    "answer.results",
+    "api",
+    "evaluation.summary",
+    "kb_loader",
+    "sparql.results",
+    "relation.detector",
+    "relation.sets",
+    "evaluation.set_evaluation",
+)
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypeAlias, TypeVar, Unpack
 
 from kbqa.answer.results import Answer, Reason
 from kbqa.errors import InputError, StoreError
@@ -28,16 +28,21 @@ if TYPE_CHECKING:
     from kbqa.evaluation.summary import Evaluation
     from kbqa.kb_loader import LoadOptions, LoadReport
     from kbqa.model.runtime import Model
+    from kbqa.relation.detector import RelationDetector
     from kbqa.relation.sets import RelationPredictor, RelationSet
     from kbqa.sparql.results import QueryResult
     from kbqa.store.protocol import KnowledgeBase
 
 StrPath = str | PathLike[str]
+ModelSource: TypeAlias = "StrPath | RelationDetector | None"
 Linking = Literal["near", "exact"]
 Progress = Callable[[str, int, int], None]
 
+_Result = TypeVar("_Result")
+
 _SAMPLE_QUESTIONS = 5
 _TOP_RELATIONS = 10
+_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,9 @@ class RelationCount:
 class Info:
     """What a KB holds. `triples` counts the distinct ones loaded, and nothing derived."""
 
-    triples: int
-    entities: int
+    # These two are None for an endpoint that is too big to count.
+    triples: int | None
+    entities: int | None
     relations: int
     classes: int
     top_relations: tuple[RelationCount, ...]
@@ -66,7 +72,7 @@ class Info:
 class KB:
     """An open knowledge base, from `kbqa.open`, `kbqa.load` or `kbqa.demo_kb`. Threads may share it."""
 
-    def __init__(self, kb: StrPath, model: StrPath | None = None, *, read_only: bool = False) -> None:
+    def __init__(self, kb: StrPath, model: ModelSource = None, *, read_only: bool = False) -> None:
         self.location = Location.of(kb).absolute()
         # None unless the KB is a file.
         self.path = self.location.path
@@ -75,7 +81,7 @@ class KB:
         self._lock = Lock()
         # The shipped model waits for the first question, which a load may never ask.
         self._model = None if model is None else _open_model(model)
-        self._model_folder = None if model is None else Path(model).absolute()
+        self._model_folder = Path(model).absolute() if isinstance(model, str | PathLike) else None
         self._answerer: Answerer | None = None
         # By vocabulary, each with the revision of the KB that it was made from.
         self._predictors: dict[StrPath | None, tuple[int | None, RelationPredictor]] = {}
@@ -98,7 +104,10 @@ class KB:
         _check_options(limit, linking, choice)
         _checked_text(question, "question")
         entity = entity and entity.removeprefix("<").removesuffix(">")
-        return self._ready().ask(question, limit=limit, linking=linking, entity=entity, choice=choice)
+        answerer = self._ready()
+        return self._from_one_revision(
+            lambda: answerer.ask(question, limit=limit, linking=linking, entity=entity, choice=choice)
+        )
 
     def ask_many(
         self, questions: Iterable[str], *, limit: int | None = None, linking: Linking = "near"
@@ -118,6 +127,9 @@ class KB:
 
     def info(self) -> Info:
         """The KB's size, its commonest relations and some questions that it can answer."""
+        return self._from_one_revision(self._info)
+
+    def _info(self) -> Info:
         store, answerer = self._current_store(), self._ready()
         relations = store.relations()
         iris = {node: info.term.value for node, info in store.info(relations).items()}
@@ -159,24 +171,31 @@ class KB:
         """The mentions in a text, each with the entities that it may name."""
         from kbqa.answer import browsing
 
-        return browsing.link(self._ready().view(), self._open_model(), _checked_text(text, "text"))
+        _checked_text(text, "text")
+        return self._from_one_revision(lambda: browsing.link(self._ready().view(), self._open_model(), text))
 
     def find(self, text: str, limit: int = 10) -> tuple[Entity, ...]:
         """The entities whose names are, start with or resemble `text`, best first."""
         from kbqa.answer import browsing
 
         _check_options(limit)
-        return browsing.find(self._ready().view(), _checked_text(text, "text"), limit)
+        _checked_text(text, "text")
+        return self._from_one_revision(lambda: browsing.find(self._ready().view(), text, limit))
 
     def describe(self, iri: str, limit: int = 50) -> Description:
         """An entity and its facts."""
         from kbqa.answer import browsing
 
         _check_options(limit)
-        return browsing.describe(self._ready().view(), _checked_text(iri, "IRI"), limit)
+        _checked_text(iri, "IRI")
+        return self._from_one_revision(lambda: browsing.describe(self._ready().view(), iri, limit))
 
     def relations(self, question: str, vocabulary: StrPath | None = None) -> RelationSet:
         """All the relations that a question needs: of `dbpedia`, `wikidata`, a file or, by default, this KB."""
+        return self.relation_predictor(vocabulary).predict(question)
+
+    def relation_predictor(self, vocabulary: StrPath | None = None) -> RelationPredictor:
+        """What `relations` predicts with."""
         from kbqa.relation.sets import open_predictor
 
         store = self._open_store()
@@ -185,14 +204,15 @@ class KB:
             if (known := self._predictors.get(vocabulary)) is None or known[0] != revision:
                 predictor = open_predictor(store if vocabulary is None else vocabulary, self._model_folder)
                 known = self._predictors[vocabulary] = revision, predictor
-        return known[1].predict(_checked_text(question, "question"))
+        return known[1]
 
     def sparql(self, query: str, *, timeout: float = 30, limit: int | None = None) -> QueryResult:
         """Run a SPARQL query that reads this KB alone. Past `timeout` seconds or `limit` rows it is `TooMuchWork`."""
         from kbqa.sparql.query import run_query
 
         _check_options(limit)
-        return run_query(self._current_store(), _checked_text(query, "query"), timeout=timeout, limit=limit)
+        _checked_text(query, "query")
+        return self._from_one_revision(lambda: run_query(self._open_store(), query, timeout=timeout, limit=limit))
 
     def graph(self) -> rdflib.Graph:
         """The KB as a read-only rdflib graph."""
@@ -240,6 +260,10 @@ class KB:
             results = run_questions(golds, lambda gold: self._reply(gold.question, None, linking), progress)
         return summarise(Path(benchmark), results, self._open_model().trained_relations, may_decline=not gold_subjects)
 
+    def revision(self) -> int:
+        """A number that changes with every load that changes the KB."""
+        return self._open_store().revision()
+
     def close(self) -> None:
         with self._lock:
             store, self._store, self._answerer = self._store, None, None
@@ -266,6 +290,21 @@ class KB:
         store.revision()
         return store
 
+    def _from_one_revision(self, read: Callable[[], _Result]) -> _Result:
+        """Read again if a load ended meanwhile, since ids from before it may stand for other things after it."""
+        store = self._open_store()
+        for _ in range(_ATTEMPTS):
+            revision = store.revision()
+            try:
+                result = read()
+            except Exception:
+                if store.revision() == revision:
+                    raise
+            else:
+                if store.revision() == revision:
+                    return result
+        raise StoreError(f"{self.location} changed {_ATTEMPTS} times while it was being read. Try again.")
+
     def _open_model(self) -> Model:
         self._model = self._model or _open_model(None)
         return self._model
@@ -283,7 +322,7 @@ class KB:
             return Answer(question=_without_surrogates(str(question)), reason=Reason("invalid_question", str(error)))
 
 
-def open(kb: StrPath, model: StrPath | None = None) -> KB:
+def open(kb: StrPath, model: ModelSource = None) -> KB:
     """Open a KB file, PostgreSQL database or SPARQL endpoint. `model` is a folder written by training."""
     return KB(kb, model)
 
@@ -292,7 +331,7 @@ def load(
     files: StrPath | Iterable[StrPath] = (),
     kb: StrPath = "kbqa.db",
     *,
-    model: StrPath | None = None,
+    model: ModelSource = None,
     **options: Unpack[LoadOptions],
 ) -> KB:
     """Add files to a KB, creating it if need be, and open it. Its `last_load` says what changed."""
@@ -313,7 +352,7 @@ def relation_predictor(vocabulary: StrPath = "dbpedia", model: StrPath | None = 
     return open_predictor(vocabulary, None if model is None else Path(model))
 
 
-def demo_kb(model: StrPath | None = None) -> KB:
+def demo_kb(model: ModelSource = None) -> KB:
     """Open the small KB of well-known facts that comes with kbqa."""
     from kbqa.demo_file import demo_file
 
@@ -329,7 +368,7 @@ def evaluate_pools(
     pools: StrPath,
     *,
     mentions: StrPath | None = None,
-    model: StrPath | None = None,
+    model: ModelSource = None,
     progress: Progress | None = None,
     **selection: Unpack[Selection],
 ) -> Evaluation:
@@ -359,10 +398,10 @@ def evaluate_predictions(
     return summarise(Path(benchmark), judge_predictions(Path(predictions), golds))
 
 
-def _open_model(folder: StrPath | None) -> Model:
-    from kbqa.model.runtime import Model
+def _open_model(model: ModelSource) -> Model:
+    from kbqa.relation.detector import open_model
 
-    return Model(None if folder is None else Path(folder))
+    return open_model(model)
 
 
 def _new_answerer(store: KnowledgeBase | None, model: Model) -> Answerer:

@@ -1,3 +1,6 @@
+import uuid
+
+import postgresql
 import pytest
 
 import kbqa
@@ -20,3 +23,20 @@ def isolated_environment(tmp_path_factory):
 def demo(isolated_environment):
     with kbqa.demo_kb() as kb:
         yield kb
+
+
+@pytest.fixture(scope="session")
+def postgresql_url():
+    if not postgresql.PG_CTL:
+        pytest.skip("PostgreSQL is not installed")
+    with postgresql.postgresql() as url:
+        yield url
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def new_place(request, tmp_path_factory):
+    """Makes a place for a KB, on each back end in turn."""
+    if request.param == "sqlite":
+        return lambda: str(tmp_path_factory.mktemp("kb") / "kb.db")
+    url = request.getfixturevalue("postgresql_url")
+    return lambda: f"{url}?schema=kb_{uuid.uuid4().hex}"

@@ -1,20 +1,27 @@
 """Small stores for tests, with their nodes known by local name."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 from kbqa.kb_loader import load
 from kbqa.names import local_name
 from kbqa.plan import Edge, Members, Named, Step
 from kbqa.store.sql import SqlStore
-from kbqa.terms import RDF, RDFS, XSD, TermKind
+from kbqa.terms import RDF, RDFS, SKOS, XSD, TermKind
 
 EX = "http://example.org/"
-PREFIXES = f"@prefix : <{EX}> . @prefix rdfs: <{RDFS}> . @prefix xsd: <{XSD}> .\n"
+PREFIXES = (
+    f"@prefix : <{EX}> . @prefix rdfs: <{RDFS}> . @prefix xsd: <{XSD}> . @prefix skos: <{SKOS}> ."
+    " @prefix dbo: <http://dbpedia.org/ontology/> .\n"
+)
 
 
-def load_turtle(path, turtle, **options):
-    source = path.parent / "facts.ttl"
-    source.write_text(PREFIXES + turtle, encoding="utf-8")
-    load([source], path, **options)
-    return path
+def load_turtle(place, turtle, **options):
+    with TemporaryDirectory() as folder:
+        source = Path(folder, "facts.ttl")
+        source.write_text(PREFIXES + turtle, encoding="utf-8")
+        load([source], place, **options)
+    return place
 
 
 class SmallKb(SqlStore):

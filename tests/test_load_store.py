@@ -1,33 +1,16 @@
 import json
-import random
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
 import pytest
+from test_changes import STATEMENTS
 from test_load_support import EX, PREFIXES, Scratch
 
 from kbqa.errors import InputError, StoreError
-from kbqa.kb_loader import documents, load
-from kbqa.store import database, dictionary, node_blocks, writer
-from kbqa.store.format import term_lookup
-
-STATEMENTS = [
-    ':alien a :Film ; rdfs:label "Alien (film)"@en .',
-    ':alien rdfs:label "Der achte Passagier"@de ; :director :ridleyScott .',
-    ':ridleyScott a :Person ; :firstName "Ridley" .',
-    ':ridleyScott :lastName "Scott" ; :born "1937-11-30" .',
-    ':ridleyScott rdfs:label "Sir R. Scott" .',
-    ":Alien_Movie dbo:wikiPageRedirects :alien .",
-    ':Alien_Movie rdfs:label "Alien: the film" .',
-    ':ulm :name "Ulm an der Donau" ; :near :Big_Town .',
-    ":ulm a :Big_Town, :Place .",
-    ":alien :uses :near, :director .",
-    ':near rdfs:label "close to" .',
-    ':Q1 skos:altLabel "all things" ; :in :Q2 .',
-    ":Place rdfs:subClassOf :Some_Thing . :Q2 :in :Some_Thing .",
-]
+from kbqa.kb_loader import load
+from kbqa.store.protocol import NameKind
 
 
 @pytest.fixture
@@ -42,9 +25,7 @@ def test_counts_and_samples(kb):
     assert derived["classes"] == {EX + "Thing": 200, EX + "First": 1}
     assert derived["relations"][EX + "next"] == 200
 
-    sql, parameters = term_lookup([EX + "next", EX + "absent"])
-    [(_, relation)] = kb.rows(sql, *parameters)
-    assert "USING INDEX" in kb.rows("EXPLAIN QUERY PLAN " + sql, *parameters)[0][-1]
+    [(relation,)] = kb.rows("SELECT id FROM terms WHERE value = ?", EX + "next")
     short = kb.short()
     sample = json.loads(kb.rows("SELECT sample FROM relations WHERE p = ?", relation)[0][0])
     pairs = {(int(short[s][1:]), int(short[o][1:])) for s, o in sample}
@@ -70,35 +51,12 @@ def test_the_same_input_gives_the_same_file(tmp_path):
     assert kbs[0].path.read_bytes() == kbs[1].path.read_bytes()
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_many_loads_equal_one(tmp_path, seed):
-    whole, pieces = Scratch(tmp_path / "whole"), Scratch(tmp_path / "pieces")
-    whole.turtle("\n".join(STATEMENTS))
-    for statement in random.Random(seed).sample(STATEMENTS, len(STATEMENTS)):
-        pieces.turtle(statement)
-    assert pieces.triples() == whole.triples()
-    assert pieces.derived() == whole.derived()
-
-
-def test_small_chunks_equal_one(tmp_path, monkeypatch):
-    whole, pieces = Scratch(tmp_path / "whole"), Scratch(tmp_path / "pieces")
-    text = "\n".join(STATEMENTS * 2) + "_:x :p 1, 2, 3, 4, 5, [] ."
-    whole.turtle(text)
-    monkeypatch.setattr(documents, "BLOCK_TRIPLES", 4)
-    monkeypatch.setattr(dictionary, "MAX_CACHED_TERMS", 15)
-    monkeypatch.setattr(writer, "MAX_WAITING_FACTS", 7)
-    monkeypatch.setattr(node_blocks, "_RANGE_SIZE", 9)
-    pieces.turtle(text)
-    assert pieces.triples() == whole.triples()
-    assert pieces.derived() == whole.derived()
-
-
-def test_a_small_load_indexes_only_what_it_touches(kb):
+def test_a_small_load_does_not_index_all_names_again(kb):
     kb.turtle("".join(f":thing_{n} :next :thing_{n + 1} ." for n in range(100)))
-    calls = []
-    kb.turtle(':thing_1 rdfs:label "One" .', progress=lambda *call: calls.append(call))
-    assert [stage for stage, _, _ in calls][:3] == ["reading", "reading", "storing facts"]
-    assert calls[-1] == ("indexing names", 3, 3)
+    stages = set()
+    kb.turtle(':thing_1 rdfs:label "One" .', progress=lambda stage, *_: stages.add(stage))
+    assert stages == {"reading", "storing facts"}
+    assert (kb.named("one"), kb.named("thing1")) == ({"thing_1": NameKind.LABEL}, {})
 
 
 def test_a_failed_load_leaves_the_kb_as_it_was(kb):
@@ -109,26 +67,21 @@ def test_a_failed_load_leaves_the_kb_as_it_was(kb):
     assert kb.path.read_bytes() == before
 
 
-KILLED_LOAD = """
-import os, sys
-from kbqa.kb_loader import load
-from kbqa.store import database
-database._CACHE_KIB = 1
-load(sys.argv[1], sys.argv[2], progress=lambda stage, *_: stage == "indexing names" and os._exit(9))
+FULL_DISK = """
+import resource, signal, sys
+from kbqa.cli import main
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
+main(["load", sys.argv[1], "--kb", sys.argv[2]])
 """
 
 
-@pytest.mark.parametrize("existing", [False, True])
-def test_a_killed_load_leaves_the_kb_as_it_was(kb, existing):
-    if existing:
-        kb.turtle(":a :p :b .")
-    more = kb.write("more.txt", "".join(f"a{n}|p|b{n}\n" for n in range(3000)))
-    assert subprocess.run([sys.executable, "-c", KILLED_LOAD, more, kb.path]).returncode == 9
-    if existing:
-        assert kb.triples() == {(EX + "a", EX + "p", EX + "b")}
-    else:
-        assert not kb.path.exists()
-    assert load(more, kb.path).total == 3000 + existing
+def test_a_full_disk_leaves_the_kb_as_it_was(kb):
+    kb.turtle(":a :p :b .")
+    more = kb.write("more.txt", "".join(f"a{n}|p|b{n}\n" for n in range(9000)))
+    result = subprocess.run([sys.executable, "-c", FULL_DISK, more, kb.path], capture_output=True, text=True)
+    assert (result.returncode, "Cannot write to" in result.stderr) == (2, True)
+    assert kb.triples() == {(EX + "a", EX + "p", EX + "b")}
 
 
 def test_readers_see_the_old_kb_during_a_load(kb):
@@ -139,13 +92,6 @@ def test_readers_see_the_old_kb_during_a_load(kb):
     # A KB in any other mode would need to write beside its file to be read.
     assert kb.rows("PRAGMA journal_mode") == [("delete",)]
     assert {path.name for path in kb.folder.iterdir()} == {"kb.db", "data.ttl"}
-
-
-def test_a_second_writer_is_refused(kb, monkeypatch):
-    kb.turtle(":a :p :b .")
-    monkeypatch.setattr(database, "_WAIT_SECONDS", 0)
-    with database.transaction(kb.path), pytest.raises(StoreError, match="is busy"):
-        kb.turtle(":c :p :d .")
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,8 @@ FACTS = """
 
 
 @pytest.fixture(scope="module")
-def kb(tmp_path_factory):
-    with SmallKb(load_turtle(tmp_path_factory.mktemp("plans") / "kb.db", FACTS)) as store:
+def kb(new_place):
+    with SmallKb(load_turtle(new_place(), FACTS)) as store:
         yield store
 
 

@@ -25,16 +25,14 @@ FACTS = """
 
 
 @pytest.fixture(scope="module")
-def kb(tmp_path_factory):
-    with SmallKb(load_turtle(tmp_path_factory.mktemp("store") / "kb.db", FACTS)) as store:
+def kb(new_place):
+    with SmallKb(load_turtle(new_place(), FACTS)) as store:
         yield store
 
 
 @pytest.fixture
-def copy(kb, tmp_path):
-    path = tmp_path / "copy.db"
-    path.write_bytes(kb._connections.path.read_bytes())
-    return path
+def copy(tmp_path):
+    return load_turtle(tmp_path / "copy.db", FACTS)
 
 
 def alter(path, sql):
@@ -107,10 +105,10 @@ def test_a_hub_costs_no_more_than_a_leaf(tmp_path):
         assert len(kb.follow([hub], edge, 3)[hub]) == 3
 
 
-def test_a_later_load_is_seen(copy):
-    with SmallKb(copy) as kb:
+def test_a_later_load_is_seen(new_place):
+    with SmallKb(load_turtle(new_place(), FACTS)) as kb:
         before, relations = kb.revision(), len(kb.relations())
-        load_turtle(copy, ":scott :born 1937 .")
+        load_turtle(kb.location.address, ":scott :born 1937 .")
         assert kb.revision() != before
         assert (kb.triples(), len(kb.relations())) == (13, relations + 1)
 

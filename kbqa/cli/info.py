@@ -29,8 +29,8 @@ def info(kb: str | None, model: Path | None, as_json: bool, hints: bool) -> None
     if as_json:
         print_json(summary.to_dict())
         return
-    sizes = ("triples", "entities", "relations", "classes")
-    print_lines(*columns([(name.capitalize(), f"{getattr(summary, name):,}") for name in sizes]))
+    sizes = {name.capitalize(): getattr(summary, name) for name in ("triples", "entities", "relations", "classes")}
+    print_lines(*columns([(name, "unknown" if size is None else f"{size:,}") for name, size in sizes.items()]))
     if summary.top_relations:
         rows = [(f"  {relation.label}", f"{relation.facts:,}") for relation in summary.top_relations]
         print_lines("", "Commonest relations", *columns(rows))

@@ -1,10 +1,10 @@
 """What the store's readers and its writer agree on. It imports nothing heavy."""
 
-from collections.abc import Collection
+from zlib import crc32
 
-from kbqa.terms import XSD, TermKind
+from kbqa.terms import XSD
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # The patterns say which literals have a `number` or a `date`. They are matched against a literal's whole text,
 # whatever its datatype, and keep to the syntax that Python, polars and SPARQL's REGEX read alike.
@@ -32,10 +32,6 @@ YEAR_DATATYPE = XSD + "gYear"
 YEAR = r"^([+\-]?[0-9]{1,8})(Z|[+\-][0-9]{2}:[0-9]{2})?$"
 
 
-def term_lookup(iris: Collection[str]) -> tuple[str, list[str]]:
-    """SQL and its parameters that select `(value, id)`, from an index, for each of `iris` that the KB holds.
-
-    There is one `?` for each IRI, so the caller keeps a batch within the driver's limit on parameters.
-    """
-    marks = ",".join("?" * len(iris))
-    return f"SELECT value, id FROM terms WHERE kind = {TermKind.IRI:d} AND value IN ({marks})", list(iris)
+def term_key(value: bytes) -> int:
+    """The number under which a term is found, from its value in UTF-8. Other terms may share it."""
+    return crc32(value) >> 1

@@ -91,7 +91,7 @@ class HintResolver:
 
     def _entities(self, reference: str) -> Known:
         """The entities that `reference` may mean or, failing any, some with names like it."""
-        if exact := self._labelled(terms.c.value == reference):
+        if exact := self._labelled(terms.c.id.in_(self._database.find([reference]).values())):
             return exact
         key = name_key(reference)
         named = sa.select(names.c.node).where(names.c.kind != NameKind.VALUE.value)

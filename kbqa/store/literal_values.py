@@ -22,7 +22,8 @@ def is_number_or_date(text: pl.Expr) -> pl.Expr:
 
 def with_number_and_date(terms: pl.DataFrame) -> pl.DataFrame:
     """Add `number` and `date` to terms that have a `value` and a `qualifier` (null unless it is a literal)."""
-    text = pl.when(pl.col("qualifier").is_not_null()).then("value")
+    # Every spelling ends like this, and few other texts do.
+    text = pl.when(pl.col("qualifier").is_not_null() & pl.col("value").str.contains("[0-9][.Z]?$")).then("value")
     year = pl.when(pl.col("qualifier") == YEAR_DATATYPE).then("value").str.extract(YEAR).cast(pl.Int64)
     number = pl.when(text.str.contains(NUMBER)).then(text).cast(pl.Float64)
     texts = terms.select(text).to_series()

@@ -8,7 +8,7 @@ from kbqa.store.tables import ops, spo
 
 Block = range | list[int]
 
-_RANGE_SIZE = 200_000
+_RANGE_SIZE = 100_000
 # A query may name its block a few times and stay under SQLite's 32,766 parameters.
 _LIST_SIZE = 5_000
 

@@ -48,7 +48,7 @@ class Costs:
                 counted = sum(self._kb.classes().get(node, 0) for node in classes)
                 return counted or self._after(Named(classes), typing.reversed())
             case Ends():
-                return self._kb.triples()  # No index starts with the relation.
+                return self._kb.triples() or inf  # No index starts with the relation.
             case Follow(source, path):
                 return self._after(follow(source, path[:-1]), path[-1]) if path else self.of(source)
             case Where():

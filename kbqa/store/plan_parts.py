@@ -142,3 +142,12 @@ def comparison(comparator: str, value: str, bounds: list[str], both: str, either
         return f"{value} {comparator} {bounds[0]}"
     tests = [f"{value} {operator} {bounds[which]}" for operator, which in _PERIOD_TESTS[comparator]]
     return f"({f' {either} '.join(tests)})" if comparator == "!=" else f" {both} ".join(tests)
+
+
+def tidy(number: float | None) -> float | None:
+    """A whole number as an integer, and any other without binary noise, so that 0.1 + 0.2 is 0.3."""
+    if not isinstance(number, float):
+        return number
+    if not number.is_integer():
+        number = float(f"{number:.15g}")
+    return int(number) if number.is_integer() and abs(number) <= 2**53 else number

@@ -28,6 +28,7 @@ from kbqa.plan import (
     Step,
     Where,
 )
+from kbqa.store.connections import Dialect
 from kbqa.store.plan_costs import Costs
 from kbqa.store.plan_parts import (
     adds_nothing,
@@ -69,17 +70,17 @@ class Index(NamedTuple):
 INDEXES = (Index("spo", "s", "o"), Index("ops", "o", "s"))
 
 
-def list_query(nodes: NodeSet, limit: int | None, costs: Costs) -> Query:
+def list_query(nodes: NodeSet, limit: int | None, costs: Costs, dialect: Dialect) -> Query:
     """The query for the nodes of a set: best first if it is ranked, else in the order of their ids."""
-    compiler = _Compiler(costs)
+    compiler = _Compiler(costs, dialect)
     order = "place, n" if isinstance(nodes, Ranked) else "n"
     cut = "" if limit is None else f" LIMIT {compiler.bind(limit)}"
     return compiler.query(f"SELECT n FROM {compiler.rows(nodes)} ORDER BY {order}{cut}")
 
 
-def value_query(plan: Plan, costs: Costs) -> Query:
+def value_query(plan: Plan, costs: Costs, dialect: Dialect) -> Query:
     """The query for a plan's one value. That of a list is its length."""
-    compiler = _Compiler(costs)
+    compiler = _Compiler(costs, dialect)
     if plan.output == "exists":
         return compiler.query(f"SELECT EXISTS (SELECT 1 FROM {compiler.rows(plan.nodes)})")
     if plan.output in ("list", "count"):
@@ -87,9 +88,11 @@ def value_query(plan: Plan, costs: Costs) -> Query:
     return compiler.query(compiler.aggregate(plan.output, plan.nodes, Measure(plan.path, "number")))
 
 
-def links_query(nodes: Sequence[Node], edge: Edge, condition: Condition, limit: int, costs: Costs) -> Query:
+def links_query(
+    nodes: Sequence[Node], edge: Edge, condition: Condition, limit: int, costs: Costs, dialect: Dialect
+) -> Query:
     """The query for each node and, as comma-separated text, up to `limit` ends of `edge` that meet `condition`."""
-    compiler = _Compiler(costs)
+    compiler = _Compiler(costs, dialect)
     start = Named(tuple(nodes))
     table, near, far = INDEXES[edge.inverse]
     meets = compiler.meets(follow(start, (Step(edge),)), f"link.{far}", condition)
@@ -97,14 +100,16 @@ def links_query(nodes: Sequence[Node], edge: Edge, condition: Condition, limit: 
         f"SELECT {far} AS found FROM {table} link WHERE link.{near} = c.n AND link.p = {compiler.bind(edge.relation)}"
         f" AND {meets} LIMIT {compiler.bind(limit)}"
     )
-    return compiler.query(f"SELECT c.n, (SELECT group_concat(found) FROM ({ends}) e) FROM {compiler.rows(start)} c")
+    joined = f"SELECT {dialect.join.format('found')} FROM ({ends}) e"
+    return compiler.query(f"SELECT c.n, ({joined}) FROM {compiler.rows(start)} c")
 
 
 class _Compiler:
     """Builds one statement. Ids are bound as parameters, so plans of one shape share a prepared statement."""
 
-    def __init__(self, costs: Costs) -> None:
+    def __init__(self, costs: Costs, dialect: Dialect) -> None:
         self._costs = costs
+        self._dialect = dialect
         self._tables: list[str] = []
         self._parameters: dict[str, float] = {}
         self._listed: dict[NodeSet, str] = {}
@@ -175,14 +180,16 @@ class _Compiler:
         edges = edges_of(step)
         # UNION drops the rows seen before, which is also what ends a walk round a cycle.
         select = "SELECT" if step.repeated or len(edges) > 1 else "SELECT DISTINCT"
-        moves = []
-        for start in (source, name) if step.repeated else (source,):
-            for edge in edges:
-                table, near, far = INDEXES[edge.inverse]
-                moves.append(
-                    f"{select} {'c.origin, ' * with_origin}f.{far} FROM {start} c CROSS JOIN {table} f"
-                    f" WHERE f.{near} = c.n AND f.p = {self.bind(edge.relation)}"
-                )
+        select += " c.origin," * with_origin
+        links = []
+        for edge in edges:
+            table, near, far = INDEXES[edge.inverse]
+            links.append((f"f.{far}", f"{table} f WHERE f.{near} = c.n AND f.p = {self.bind(edge.relation)}"))
+        if step.repeated and len(links) > 1 and self._dialect.recurses_once:
+            ends = " UNION ALL ".join(f"SELECT {end} FROM {facts}" for end, facts in links)
+            links = [("e.n", f"LATERAL ({ends}) e(n)")]
+        starts = (source, name) if step.repeated else (source,)
+        moves = [f"{select} {end} FROM {start} c CROSS JOIN {facts}" for start in starts for end, facts in links]
         return self._table("origin, n" if with_origin else "n", " UNION ".join(moves), name)
 
     def _pairs(self, nodes: NodeSet, path: Path) -> str:

@@ -62,10 +62,10 @@ class KnowledgeBase(Protocol):
     def revision(self) -> int:
         """A number that changes with every load that changes the KB."""
 
-    def triples(self) -> int:
-        """How many distinct triples were loaded."""
+    def triples(self) -> int | None:
+        """How many distinct triples were loaded; None if the store is too big to count."""
 
-    def entities(self) -> int:
+    def entities(self) -> int | None:
         """How many IRIs and blank nodes are the subject or object of a fact."""
 
     def hints(self) -> Hints: ...
@@ -84,7 +84,10 @@ class KnowledgeBase(Protocol):
     def info(self, nodes: Collection[Node]) -> dict[Node, NodeInfo]: ...
 
     def named(self, keys: Collection[str], limit: int) -> dict[str, list[Name]]:
-        """Up to `limit` nodes for each `names.name_key` that names any, in the order of `NameKind`."""
+        """Up to `limit` nodes for each `names.name_key` that names any, in the order of `NameKind`.
+
+        `keys` may map each key to the text as typed, which a store with no index of keys needs.
+        """
 
     def names_with(self, word: str, limit: int) -> list[str]:
         """Up to `limit` entity names of several words that hold `word`, as their `name_words` joined by spaces."""

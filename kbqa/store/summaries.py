@@ -1,32 +1,67 @@
-"""Keeps the `relations` and `classes` tables in step with the facts, at a cost that follows the new facts."""
+"""Keeps the `relations` and `classes` tables in step with the facts, at a cost that follows the changed facts."""
 
 import json
+from collections.abc import Iterable
 
 import polars as pl
 import sqlalchemy as sa
 
 from kbqa.store.database import Database
 from kbqa.store.node_blocks import blocks, within
-from kbqa.store.tables import classes, ops, relations
+from kbqa.store.tables import classes, ops, relations, spo
 
 SAMPLE_SIZE = 32
+FACT_SCHEMA = pl.Schema(dict.fromkeys("spo", pl.UInt32))
 
 
-def update_relations(database: Database, new_facts: pl.DataFrame) -> None:
-    """Count `new_facts` in. A sample is the pairs that come first when shuffled, so two samples merge into one."""
-    counts = dict(new_facts.group_by("p").len().iter_rows())
-    pairs = []
-    for block in blocks(counts):
-        for p, facts, sample in database.execute(sa.select(relations).where(within(relations.c.p, block))).all():
-            counts[p] += facts
-            pairs += [(s, p, o) for s, o in json.loads(sample)]
-        database.execute(sa.delete(relations).where(within(relations.c.p, block)))
+class RelationChanges:
+    """Gathers what a load does to each relation.
 
-    facts = new_facts.select("s", "p", "o")
-    pool = pl.concat([facts, pl.DataFrame(pairs, schema=facts.schema, orient="row")]).with_columns(place=_shuffled())
-    samples = pool.group_by("p").agg(pl.col("s", "o").bottom_k_by("place", SAMPLE_SIZE)).sort("p")
-    rows = [(p, counts[p], json.dumps(sorted(zip(s, o, strict=True)))) for p, s, o in samples.iter_rows()]
-    database.insert(relations, pl.DataFrame(rows, schema=["p", "facts", "sample"], orient="row"))
+    A relation's sample is the pairs that come first in a fixed shuffle, so two samples merge into one.
+    """
+
+    def __init__(self) -> None:
+        self._counts = pl.DataFrame(schema={"p": pl.UInt32, "facts": pl.Int64})
+        self._sampled = pl.DataFrame(schema=FACT_SCHEMA)
+
+    def add(self, facts: pl.DataFrame) -> None:
+        self._count(facts, 1)
+        self._sample(facts)
+
+    def remove(self, facts: pl.DataFrame) -> None:
+        self._count(facts, -1)
+
+    def store(self, database: Database, last_id: int) -> None:
+        earlier = database.matching(relations, self._counts.select("p"), "facts", "sample")
+        pairs = [(s, p, o) for p, _, sample in earlier.iter_rows() for s, o in json.loads(sample)]
+        kept = pl.DataFrame(pairs, FACT_SCHEMA, orient="row")
+        if (self._counts["facts"] < 0).any():
+            kept = database.matching(spo, kept).cast(FACT_SCHEMA)
+        self._sample(kept)
+        totals = pl.concat([self._counts, earlier.select("p", "facts").cast(self._counts.schema)]).group_by("p").sum()
+
+        sizes = totals.join(self._sampled.group_by("p").len(), on="p", how="left").fill_null(0)
+        for short in blocks(sizes.filter(pl.col("len") < pl.col("facts").clip(0, SAMPLE_SIZE))["p"]):
+            for block in blocks(range(1, last_id + 1)):
+                facts = database.frame(sa.select(spo).where(within(spo.c.s, block), within(spo.c.p, short)))
+                self._sample(facts.cast(FACT_SCHEMA))
+
+        samples = self._sampled.sort("s", "o").group_by("p").agg(sample=pl.format("[{},{}]", "s", "o").str.join(","))
+        database.delete(relations, earlier.select("p"))
+        rows = totals.join(samples, on="p").with_columns(sample=pl.format("[{}]", "sample"))
+        database.insert(relations, rows.sort("p"))
+
+    def _count(self, facts: pl.DataFrame, sign: int) -> None:
+        counts = facts.group_by("p").agg(facts=pl.len().cast(pl.Int64) * sign)
+        self._counts = pl.concat([self._counts, counts]).group_by("p").sum()
+
+    def _sample(self, facts: pl.DataFrame) -> None:
+        place = _shuffled()
+        # Once a sample is full, few facts can still get into it.
+        bounds = self._sampled.group_by("p").agg(bound=pl.when(pl.len() >= SAMPLE_SIZE).then(place.max()))
+        hopeful = facts.join(bounds, on="p", how="left").filter((place < pl.col("bound")).fill_null(True))
+        pool = pl.concat([self._sampled, hopeful.select(FACT_SCHEMA.names())]).unique().sort(place)
+        self._sampled = pool.group_by("p").head(SAMPLE_SIZE).select(FACT_SCHEMA.names())
 
 
 def _shuffled() -> pl.Expr:
@@ -36,11 +71,11 @@ def _shuffled() -> pl.Expr:
     return mixed.xor(mixed // pl.lit(2**32, pl.UInt64)) * odd
 
 
-def update_classes(database: Database, changed: set[int], typing: list[int]) -> None:
+def update_classes(database: Database, changed: Iterable[int], typing: list[int]) -> None:
     """Recount the members of the `changed` classes, which the `typing` relations lead to."""
+    # Counting distinct members is much slower, and only a second typing relation can repeat one.
+    count = sa.func.count(ops.c.s.distinct()) if len(typing) > 1 else sa.func.count()
     for block in blocks(changed):
-        members = sa.select(ops.c.o, sa.func.count(ops.c.s.distinct())).where(
-            within(ops.c.o, block), ops.c.p.in_(typing)
-        )
+        members = sa.select(ops.c.o, count).where(within(ops.c.o, block), ops.c.p.in_(typing))
         database.execute(sa.delete(classes).where(within(classes.c["class"], block)))
         database.execute(sa.insert(classes).from_select(["class", "members"], members.group_by(ops.c.o)))

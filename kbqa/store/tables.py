@@ -1,11 +1,11 @@
 """The SQL store's tables. `terms`, `spo` and `given_names` hold what was loaded; the rest is derived from them."""
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, MetaData, SmallInteger, Table, Text
+from sqlalchemy import BigInteger, Column, Double, Integer, MetaData, SmallInteger, Table, Text
 
 metadata = MetaData()
 
-# SQLite makes a key the row id only if its type is spelt INTEGER.
-_Id = BigInteger().with_variant(Integer, "sqlite")
+# Keys sort by their bytes on every back end.
+_Key = Text().with_variant(Text(collation="C"), "postgresql")
 
 
 def _clustered(name: str, *columns: Column) -> Table:
@@ -13,7 +13,7 @@ def _clustered(name: str, *columns: Column) -> Table:
 
 
 def _key(name: str) -> Column:
-    return Column(name, _Id, primary_key=True, autoincrement=False)
+    return Column(name, Integer, primary_key=True, autoincrement=False)
 
 
 # Keys: format, revision, triples, entities, given_names (rows read), hints, name_relations, inferred_names.
@@ -32,7 +32,8 @@ terms = Table(
     Column("date", BigInteger),
 )
 
-terms_by_value = Index("terms_by_value", terms.c.value)
+# `key` is the `term_key` of the value. An index on the values themselves would double their size.
+term_keys = _clustered("term_keys", _key("key"), _key("id"))
 
 # A datatype IRI, or "@" and a language tag.
 qualifiers = Table("qualifiers", metadata, _key("id"), Column("value", Text, nullable=False))
@@ -44,18 +45,18 @@ ops = _clustered("ops", _key("o"), _key("p"), _key("s"))
 given_names = _clustered(
     "given_names",
     _key("node"),
-    Column("source", SmallInteger, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("position", BigInteger, nullable=False),
+    Column("position", BigInteger, primary_key=True),
+    Column("source", SmallInteger, nullable=False),
+    Column("name", Text, nullable=False),
 )
 
 labels = Table("labels", metadata, _key("node"), Column("label", Text, nullable=False))
 
 names = _clustered(
-    "names", Column("key", Text, primary_key=True), Column("kind", SmallInteger, primary_key=True), _key("node")
+    "names", Column("key", _Key, primary_key=True), Column("kind", SmallInteger, primary_key=True), _key("node")
 )
 
-words = _clustered("words", Column("word", Text, primary_key=True), Column("name", Text, primary_key=True))
+words = _clustered("words", Column("word", _Key, primary_key=True), Column("name", _Key, primary_key=True))
 
 # `sample` is a JSON list of [subject, object] pairs.
 relations = Table("relations", metadata, _key("p"), Column("facts", BigInteger), Column("sample", Text))

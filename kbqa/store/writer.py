@@ -1,187 +1,258 @@
-"""Adds batches of triples and names to a KB, and brings its derived tables up to date."""
+"""Changes a KB's facts and names, and brings its derived tables up to date."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict, replace
+from types import ModuleType
+from typing import Literal
 
+import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
+from kbqa.errors import InputError, StoreError
 from kbqa.hints import Hints, HintsFile
-from kbqa.store import database, name_index, summaries
-from kbqa.store.batches import Batch, Triples
+from kbqa.store import name_index, summaries, tables
+from kbqa.store.background import Background
+from kbqa.store.batches import Batch
 from kbqa.store.database import Database
-from kbqa.store.dictionary import Dictionary
+from kbqa.store.dictionary import drop_unused
 from kbqa.store.hint_references import HintResolver
+from kbqa.store.intake import Intake
 from kbqa.store.location import Location
-from kbqa.store.name_inference import NameRule, infer_name_rules
+from kbqa.store.name_index import Progress
+from kbqa.store.name_inference import infer_name_rules
+from kbqa.store.name_rules import NameRule
 from kbqa.store.name_sources import NameSources
 from kbqa.store.node_blocks import blocks, in_facts, within
+from kbqa.store.sorter import Sorter
 from kbqa.store.tables import classes, given_names, ops, relations, spo, terms
 from kbqa.terms import TYPE_RELATIONS
 
-Progress = Callable[[str, int, int], None]
+Change = Literal["add", "replace", "remove"]
 
-# Facts wait as integers, because long sorted runs go into an index fastest.
-MAX_WAITING_FACTS = 16_000_000
 # When a load touches more nodes than this, rebuilding the name index beats mending it.
 MAX_MENDED_NODES = 200_000
-# A load that is this small a part of the KB, and brings no new relation or class, keeps the choice of names.
+# A load that is this small a part of the KB, and changes no count of relations or classes, keeps the choice of names.
 _NEGLIGIBLE_SHARE = 0.001
-
-_FACT = ["s", "p", "o"]
+_FACTS_A_JOB = 400_000
 
 
 def exists(location: Location) -> bool:
-    return location.path is not None and database.exists(location.path)
+    return _back_end(location).exists(location)
 
 
 @contextmanager
-def writing(location: Location, change: str, progress: Progress) -> Iterator["Writer"]:
-    if change != "add" or location.path is None:
-        raise NotImplementedError("replace, remove and PostgreSQL come with the new writer")
-    with database.transaction(location.path) as transaction:
-        yield Writer(transaction, progress)
+def writing(
+    location: Location, change: Change, progress: Progress, input_bytes: int | None = None
+) -> Iterator["Writer"]:
+    """One load, which creates the KB if need be. Nothing shows unless the block ends normally.
+
+    `input_bytes` is the size of the files to be read, if that is known.
+    """
+    if change == "remove" and not exists(location):
+        raise StoreError(f"There is no knowledge base at {location} to remove triples from.")
+    with _back_end(location).transaction(location, input_bytes) as database, closing(Background()) as background:
+        yield Writer(database, change, background, progress)
+
+
+def _back_end(location: Location) -> ModuleType:
+    if location.kind == "endpoint":
+        raise InputError(f"kbqa only reads the SPARQL endpoint {location}. Load into a file or into PostgreSQL.")
+    if location.kind == "postgresql":
+        from kbqa.store import postgresql_writing
+
+        return postgresql_writing
+    from kbqa.store import sqlite_writing
+
+    return sqlite_writing
 
 
 class Writer:
-    """One load: `add` every batch, then `finish`."""
+    """`add` every batch, then `finish`."""
 
-    def __init__(self, database: Database, progress: Progress) -> None:
+    def __init__(self, database: Database, change: Change, background: Background, progress: Progress) -> None:
         self._database = database
+        self._background = background
         self._progress = progress
-        self._dictionary = Dictionary(database)
+        self._removing = change == "remove"
+        self._revision: int = database.get("revision", 0)
         self._hints = Hints.from_dict(database.get("hints", {}))
-        self._entities: int = database.get("entities", 0)
-        self._schema_size = self._count_schema()
-        self._next_position: int = database.get("given_names", 0)
-        self._waiting: list[pl.DataFrame] = []
-        # No stored fact has a later term than this.
-        self._last_stored_id = self._dictionary.last_id
-        # The nodes whose names may have changed; None for all.
-        self._touched: set[int] | None = set() if self._last_stored_id else None
-        self._touched_classes: set[int] = set()
-        self._typing = list(database.find(TYPE_RELATIONS).values())
-        self.triples: int = database.get("triples", 0)
         self.triples_added = 0
-        self.triples_removed = 0
-        self.names_added = 0
+        self.triples_removed = self._empty() if change == "replace" else 0
+        self._names_changed = False
+        self.triples: int = database.get("triples", 0)
+        self._entities: int = database.get("entities", 0)
         self.name_rules = [NameRule.from_json(rule) for rule in database.get("inferred_names", [])]
+        self._intake = Intake(database, may_add_terms=not self._removing)
 
     def add(self, batch: Batch) -> None:
-        if batch.frame.is_empty():
-            return
-        if isinstance(batch, Triples):
-            self._add_triples(batch.frame)
-        else:
-            self._add_names(batch.frame)
+        if not batch.frame.is_empty():
+            self._background.run(self._intake.take, batch)
 
     def finish(self, hints: HintsFile | None = None) -> None:
-        """Fill the derived tables, and put `hints` in place of the earlier ones."""
-        self._store_waiting()
-        self._dictionary.hand_over()
-        summaries.update_classes(self._database, self._touched_classes, self._typing)
+        """Make the change, and put `hints` in place of the earlier ones."""
+        self._background.wait()
+        self._background.run(self._intake.dictionary.finish)
+        if self._intake.dictionary.last_stored_id:
+            self._background.wait()
+            self._change()
+        else:
+            self._fill()
         earlier_hints = self._hints
-        if self.triples_added > self.triples * _NEGLIGIBLE_SHARE or self._count_schema() != self._schema_size:
-            self._infer_names()
-        self._index_names()
         if hints is not None:
             self._apply(hints)
-        if self.triples_added or self.names_added or self._hints != earlier_hints or not self._revision():
+        if self._has_changed() or self._hints != earlier_hints or not self._revision:
             self._database.put(
-                revision=self._revision() + 1,
+                revision=self._revision + 1,
                 triples=self.triples,
                 entities=self._entities,
-                given_names=self._next_position,
+                given_names=self._intake.next_position,
                 hints=asdict(self._hints),
                 name_relations=self._name_sources().relations,
                 inferred_names=self.name_rules,
             )
 
-    def _revision(self) -> int:
-        return self._database.get("revision", 0)
+    def _empty(self) -> int:
+        """Delete all but the hints, and count the triples."""
+        triples = self._database.get("triples", 0)
+        for table in tables.metadata.sorted_tables:
+            if table is not tables.meta:
+                self._database.execute(sa.delete(table))
+        self._database.put(triples=0, entities=0, given_names=0, inferred_names=[])
+        return triples
+
+    def _has_changed(self) -> bool:
+        return bool(self.triples_added or self.triples_removed or self._names_changed)
+
+    def _fill(self) -> None:
+        """The load into a KB that holds nothing."""
+        self._store_facts()
+        self._store_names()
+        self._entities = len(self._intake.entities())
+        self._database.analyse()
+        self._infer_names()
+        self._rebuild_names()
+
+    def _change(self) -> None:
+        database, nodes = self._database, self._intake.nodes()
+        schema_size, entities = self._count_schema(), self._intake.entities()
+        self._entities -= self._count_in_facts(entities[entities <= self._intake.dictionary.last_stored_id])
+        touched, before = set(), None
+        if len(nodes) <= MAX_MENDED_NODES:
+            sources = self._name_sources()
+            touched = name_index.with_dependants(database, sources, nodes.tolist())
+            stored = {node for node in touched if node <= self._intake.dictionary.last_stored_id}
+            before = name_index.entries(database, sources, stored)
+
+        self._store_facts()
+        self._store_names()
+        self._entities += self._count_in_facts(entities) if self._removing else len(entities)
+        if not self._has_changed():
+            return
+        if self._removing:
+            drop_unused(database, nodes)
+        rules = self.name_rules
+        is_large = self.triples_added + self.triples_removed > self.triples * _NEGLIGIBLE_SHARE
+        if is_large:
+            database.analyse()
+        if is_large or self._count_schema() != schema_size:
+            self._infer_names()
+        if before is None or self.name_rules != rules:
+            self._rebuild_names()
+        else:
+            name_index.mend(database, before, name_index.entries(database, self._name_sources(), touched))
 
     def _count_schema(self) -> list[int]:
         return [self._database.column(sa.select(sa.func.count()).select_from(t))[0] for t in (relations, classes)]
 
-    def _add_triples(self, triples: pl.DataFrame) -> None:
-        resources = [triples.select(value=column, qualifier=pl.lit(None, pl.String)) for column in ("s", "p")]
-        ids = self._dictionary.encode(pl.concat([*resources, triples.select(value="o", qualifier="qualifier")]))
-        facts = pl.DataFrame({name: ids.slice(n * triples.height, triples.height) for n, name in enumerate(_FACT)})
-        self._typing = sorted({*self._typing, *facts["p"].filter(triples["p"].is_in(TYPE_RELATIONS)).unique()})
-        self._waiting.append(facts.with_columns(literal=triples["qualifier"].is_not_null()))
-        if sum(map(len, self._waiting)) >= MAX_WAITING_FACTS:
-            self._store_waiting()
+    def _count_in_facts(self, nodes: np.ndarray) -> int:
+        counted = sa.select(sa.func.count()).where(in_facts(terms.c.id))
+        return sum(self._database.column(counted.where(within(terms.c.id, each)))[0] for each in blocks(nodes.tolist()))
 
-    def _add_names(self, names: pl.DataFrame) -> None:
-        nodes = self._dictionary.encode(names.select(value="iri", qualifier=pl.lit(None, pl.String)))
-        rows = names.select("source", "name", node=nodes, position=pl.int_range(pl.len()) + self._next_position)
-        self._next_position += rows.height
-        if added := self._database.insert(given_names, rows.sort("node", "position")):
-            self.names_added += added
-            self._touch(nodes)
+    def _store_facts(self) -> None:
+        database, intake = self._database, self._intake
+        write = database.delete if self._removing else database.insert
+        changes, by_object, changed_classes = summaries.RelationChanges(), Sorter(database.scratch), set()
+        done, total = 0, 2 * intake.facts.rows
 
-    def _store_waiting(self) -> None:
-        if not self._waiting:
+        def store(table: sa.Table, facts: pl.DataFrame) -> None:
+            nonlocal done
+            self._background.run(write, table, facts)
+            done += facts.height
+            self._progress("removing facts" if self._removing else "storing facts", done, total)
+
+        for facts in self._changed_facts():
+            store(spo, facts)
+            by_object.add(facts.select("o", "p", "s"))
+            (changes.remove if self._removing else changes.add)(facts)
+            changed_classes.update(facts.filter(pl.col("p").is_in(intake.typing))["o"].unique())
+        for part in by_object.parts():
+            for facts in part.iter_slices(_FACTS_A_JOB):
+                store(ops, facts)
+        self._background.wait()
+        changes.store(database, intake.dictionary.last_id)
+        summaries.update_classes(
+            database, filter(intake.is_entity, changed_classes), list(database.find(TYPE_RELATIONS).values())
+        )
+        if self._removing:
+            self.triples_removed = by_object.rows
+            self.triples -= by_object.rows
+        else:
+            self.triples_added = by_object.rows
+            self.triples += by_object.rows
+
+    def _changed_facts(self) -> Iterator[pl.DataFrame]:
+        """In order, the facts of the load that the KB lacks or, for a removal, has."""
+        last_stored_id = self._intake.dictionary.last_stored_id
+        for part in self._intake.facts.parts():
+            for facts in part.iter_slices(_FACTS_A_JOB):
+                if last_stored_id:
+                    stored = self._database.matching(spo, facts.filter(pl.max_horizontal(pl.all()) <= last_stored_id))
+                    how: Literal["semi", "anti"] = "semi" if self._removing else "anti"
+                    facts = facts.join(stored.cast(facts.schema), on=facts.columns, how=how, maintain_order="left")
+                yield facts
+
+    def _store_names(self) -> None:
+        """A removal of facts leaves the names of what other facts still mention."""
+        if self._removing and self._intake.has_triples:
             return
-        facts = pl.concat(self._waiting).unique()
-        self._waiting = []
-        maybe_stored = facts.select(_FACT).filter(pl.max_horizontal(_FACT) <= self._last_stored_id)
-        facts = facts.join(self._database.matching(spo, maybe_stored.sort(_FACT)), on=_FACT, how="anti")
-        links = facts.filter(~pl.col("literal"))
-        self._count_new_entities(pl.concat([facts["s"], links["o"]]).unique())
-
-        done = 0
-        for table in (spo, ops):
-            order = table.columns.keys()
-            for part in facts.select(order).sort(order).iter_slices(500_000):
-                done += self._database.insert(table, part)
-                self._progress("storing facts", done // 2, facts.height)
-        summaries.update_relations(self._database, facts)
-        self._touched_classes.update(links.filter(pl.col("p").is_in(self._typing))["o"].unique())
-        self._touch(pl.concat([facts[column].unique() for column in _FACT]))
-        self._last_stored_id = self._dictionary.last_id
-        self.triples += facts.height
-        self.triples_added += facts.height
-
-    def _count_new_entities(self, nodes: pl.Series) -> None:
-        self._entities += nodes.len()
-        for block in blocks(nodes.filter(nodes <= self._last_stored_id)):
-            counted = sa.select(sa.func.count()).where(within(terms.c.id, block), in_facts(terms.c.id))
-            self._entities -= self._database.column(counted)[0]
-
-    def _touch(self, nodes: pl.Series) -> None:
-        if self._touched is not None:
-            self._touched.update(nodes.unique().head(MAX_MENDED_NODES + 1))
-            if len(self._touched) > MAX_MENDED_NODES:
-                self._touched = None
+        key = ["node", "source", "name"]
+        for names in self._intake.names.parts():
+            names = names.unique(key, keep="first", maintain_order=True)
+            nodes = names.select("node").unique().filter(pl.col("node") <= self._intake.dictionary.last_stored_id)
+            stored = self._database.matching(given_names, nodes, "position", "source", "name").cast(names.schema)
+            if self._removing:
+                changed = stored.join(names, on=key, how="semi").select("node", "position")
+                self._database.delete(given_names, changed)
+            else:
+                changed = names.join(stored, on=key, how="anti", maintain_order="left")
+                self._database.insert(given_names, changed)
+            self._names_changed |= not changed.is_empty()
 
     def _infer_names(self) -> None:
-        rules = infer_name_rules(self._database, self._hints)
-        if rules != self.name_rules:
-            self.name_rules, self._touched = rules, None
+        self.name_rules = infer_name_rules(self._database, self._hints)
 
     def _name_sources(self) -> NameSources:
         return NameSources(self._database, self._hints, self.name_rules)
 
-    def _index_names(self) -> None:
-        if self._touched is None:
-            name_index.rebuild(self._database, self._name_sources(), self._dictionary.last_id, self._progress)
-        elif self._touched:
-            name_index.mend(self._database, self._name_sources(), self._touched, self._progress)
-        self._touched = set()
+    def _rebuild_names(self) -> None:
+        last_id = self._intake.dictionary.last_id
+        name_index.rebuild(self._database, self._name_sources(), last_id, self._background, self._progress)
+        self._database.analyse()
 
     def _apply(self, written: HintsFile) -> None:
         # Properties come first, as they decide the labels by which the file may refer to entities.
-        resolver = HintResolver(self._database, written.path)
+        database, resolver = self._database, HintResolver(self._database, written.path)
         names, hide = resolver.properties("names", written.hints.names), resolver.properties("hide", written.hints.hide)
         if (names, hide) != (self._hints.names, self._hints.hide):
-            self._hints, self._touched = replace(self._hints, names=names, hide=hide), None
+            self._hints = replace(self._hints, names=names, hide=hide)
             self._infer_names()
-            self._index_names()
+            self._rebuild_names()
 
-        earlier = self._hints.entities
-        self._hints = resolver.resolve(written.hints)
-        if self._hints.entities != earlier:
-            self._touch(pl.Series(list(self._database.find([*earlier, *self._hints.entities]).values())))
-            self._index_names()
+        hints, sources = resolver.resolve(written.hints), self._name_sources()
+        nodes = database.find([*self._hints.entities, *hints.entities]).values()
+        touched = name_index.with_dependants(database, sources, nodes)
+        before = name_index.entries(database, sources, touched)
+        self._hints = hints
+        name_index.mend(database, before, name_index.entries(database, self._name_sources(), touched))
