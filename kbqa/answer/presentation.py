@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from kbqa.answer import results
 from kbqa.answer.candidates import Candidate
 from kbqa.answer.english import in_english
-from kbqa.answer.results import Fact, Mention, Reading, Relation, Value
+from kbqa.answer.results import Entity, Fact, Mention, Reading, Relation, Value
 from kbqa.answer.values import answer_values, as_value
 from kbqa.answer.view import View
 from kbqa.linking.linker import Linked
-from kbqa.model.words import Sentence
+from kbqa.model.words import Sentence, Span
 from kbqa.plan import Edge, Plan, Step
 from kbqa.relation.schema import english
 from kbqa.store import protocol
@@ -62,7 +62,7 @@ class Presenter:
             confidence=round(confidence, 4),
             reading=self.in_english(plan),
             subject=None if start is None else as_value(info[start]),
-            relation=edge and Relation(self._iri(edge.relation), self.relation(edge.relation), edge.inverse),
+            relation=edge and self.edge(edge),
             sparql=to_sparql(plan, self._kb),
             facts=tuple(
                 Fact(as_value(info[s]), Value(self._iri(p), self.relation(p)), as_value(info[o])) for s, p, o in facts
@@ -70,34 +70,51 @@ class Presenter:
             description=self._description(start) if start is not None and describes else None,
         )
 
+    def edge(self, edge: Edge) -> Relation:
+        return Relation(self._iri(edge.relation), self.relation(edge.relation), edge.inverse)
+
     def _iri(self, relation: Node) -> str:
         return self._view.schema.relation(relation).iri
 
     def _description(self, node: Node) -> str:
-        schema = self._view.schema
-        for relation in schema.descriptions:
-            texts = self._kb.follow([node], Edge(relation), 400).get(node, [])
-            if Edge(relation) not in schema.hidden and (found := english(self._kb.info(texts).values())):
-                return found[0]
-        main = self._view.sampler.samples([(node,)])[0].main_class
-        return "" if main is None else self.node(main)
+        entity = self.entity(node)
+        return entity.description or entity.type or ""
+
+    def entity(self, node: Node) -> Entity:
+        schema, value = self._view.schema, as_value(self._kb.info([node])[node])
+        texts = (
+            text
+            for relation in schema.descriptions
+            if Edge(relation) not in schema.hidden
+            for text in english(self._kb.info(self._kb.follow([node], Edge(relation), 400).get(node, [])).values())
+        )
+        main = self._view.sampler.samples([(node,)])[0].main_class if schema.hidden.isdisjoint(schema.typing) else None
+        return Entity(value.value, value.label, None if main is None else self.node(main), next(texts, None))
+
+    def listed_edges(self, node: Node) -> list[Edge]:
+        """The entity's relations that are worth showing, commonest first, its own before those that point at it."""
+        schema, relations = self._view.schema, self._kb.relations()
+        unlisted = {*schema.descriptions, *self._kb.name_relations()}
+        edges = self._kb.edges([node], 1).get(node, {})
+        listed = [edge for edge in edges if edge not in schema.hidden and edge.relation not in unlisted]
+        # An endpoint's summary may lack its rarest relations.
+        sizes = {edge: relations[edge.relation].facts if edge.relation in relations else 0 for edge in listed}
+        return sorted(listed, key=lambda edge: (edge.inverse, -sizes[edge]))
 
     def _main_facts(self, node: Node) -> list[protocol.Fact]:
-        """A few facts for each of the entity's commonest relations, its own before those that point at it."""
-        schema, relations = self._view.schema, self._kb.relations()
         edges = self._kb.edges([node], _FACTS_PER_RELATION).get(node, {})
-        unlisted = {*schema.descriptions, *self._kb.name_relations()}
-        listed = [edge for edge in edges if edge not in schema.hidden and edge.relation not in unlisted]
-        listed.sort(key=lambda edge: (edge.inverse, -relations[edge.relation].facts))
         return [
             (other, edge.relation, node) if edge.inverse else (node, edge.relation, other)
-            for edge in listed[:_MAIN_RELATIONS]
-            for other in edges[edge]
+            for edge in self.listed_edges(node)[:_MAIN_RELATIONS]
+            for other in edges.get(edge, ())
         ]
 
 
 def shown_mentions(sentence: Sentence, mentions: Sequence[Linked], best: Candidate | None) -> tuple[Mention, ...]:
-    used = [move.span for move in best.moves if move.referent] if best else []
+    return mentions_using(sentence, mentions, [move.span for move in best.moves if move.referent] if best else [])
+
+
+def mentions_using(sentence: Sentence, mentions: Sequence[Linked], used: Sequence[Span | None]) -> tuple[Mention, ...]:
     shown = []
     for span, score, links, _ in mentions:
         # An entity's label is a literal too, but no second candidate.

@@ -1,8 +1,8 @@
-"""What `ask` returns."""
+"""What `ask`, `link`, `find` and `describe` return."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, is_dataclass
 from typing import Any, Literal
 
 ReasonCode = Literal["no_entity", "no_fact", "not_understood", "too_much_work", "invalid_question"]
@@ -93,8 +93,48 @@ class Answer(Reading):
 
     def to_dict(self) -> dict[str, Any]:
         """The answer as `--json` prints it."""
-        return {"question": self.question} | asdict(self, dict_factory=_without_absent_datatype)
+        return _as_data(self)
 
 
-def _without_absent_datatype(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {key: value for key, value in fields if key != "datatype" or value is not None}
+@dataclass(frozen=True)
+class Entity:
+    """An entity, with its most specific class and the KB's own description of it, where it has them."""
+
+    value: str
+    label: str
+    type: str | None = None
+    description: str | None = None
+
+
+@dataclass(frozen=True)
+class Property:
+    """What one relation holds for an entity. `total` is None if there are too many values to count quickly."""
+
+    relation: Relation
+    values: tuple[Value, ...]
+    total: int | None
+
+
+@dataclass(frozen=True)
+class Description:
+    """An entity's own facts, then those that point at it. A hub's rarest relations are left out, and counted."""
+
+    entity: Entity
+    properties: tuple[Property, ...]
+    relations_left_out: int = 0
+
+    def to_dict(self) -> dict[str, Any]:
+        return _as_data(self)
+
+
+def plain(result: Any) -> dict[str, Any]:
+    """A result's own fields, less an absent datatype. It suits `json.dumps(default=...)`."""
+    if isinstance(result, Value) and result.datatype is None:
+        return {"value": result.value, "label": result.label}
+    return {"question": result.question} | vars(result) if isinstance(result, Answer) else vars(result)
+
+
+def _as_data(value: Any) -> Any:
+    if is_dataclass(value):
+        return {key: _as_data(field) for key, field in plain(value).items()}
+    return tuple(map(_as_data, value)) if isinstance(value, tuple) else value
