@@ -7,6 +7,7 @@ python benchmarks/synthetic.py freebase 16000000 freebase.ttl
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import polars as pl
@@ -28,7 +29,7 @@ _SYLLABLES = [
 ]
 
 
-def _skewed(random: np.random.Generator, limit: int, count: int) -> np.ndarray:
+def skewed(random: np.random.Generator, limit: int, count: int) -> np.ndarray:
     """Ranks below `limit` by Zipf's law."""
     return (np.exp(random.random(count) * np.log(limit + 1)) - 1).astype(np.int64)
 
@@ -47,7 +48,7 @@ def _words(count: int) -> pl.Series:
 def _phrases(random: np.random.Generator, words: pl.Series, count: int, separator: str) -> pl.Series:
     """One to four words each. Common words make many of the short ones recur."""
     lengths = random.choice([1, 2, 3, 4], count, p=[0.12, 0.52, 0.24, 0.12])
-    parts = [words.gather(_skewed(random, len(words), count)).set(pl.Series(lengths <= n), None) for n in range(4)]
+    parts = [words.gather(skewed(random, len(words), count)).set(pl.Series(lengths <= n), None) for n in range(4)]
     return pl.select(pl.concat_str(parts, separator=separator, ignore_nulls=True)).to_series()
 
 
@@ -75,10 +76,10 @@ def triples(shape: str, count: int) -> Iterator[pl.DataFrame]:
         own = np.arange(start, min(start + _ENTITIES_A_CHUNK, entities))
         size = len(own) * (TRIPLES_PER_ENTITY - 1)
         subjects = own[(random.random(size) ** 2 * len(own)).astype(np.int64)]
-        used = _skewed(random, len(relations), size)
+        used = skewed(random, len(relations), size)
         # Half of the facts lead to a few hubs, each by a relation that suits it.
         to_hub = random.random(size) < 0.5
-        ranks = np.where(to_hub, _skewed(random, entities, size), random.integers(entities, size=size))
+        ranks = np.where(to_hub, skewed(random, entities, size), random.integers(entities, size=size))
         used = np.where(to_hub & (ranks < 1_000), (ranks * 7 + used % 3) % len(relations), used)
         facts = pl.DataFrame({"n": subjects, "p": relations.gather(used), "o": entity(_scattered(ranks, entities))})
         if shape == "mixed":
@@ -93,10 +94,10 @@ def _with_classes_and_literals(
     random: np.random.Generator, facts: pl.DataFrame, used: np.ndarray, words: pl.Series
 ) -> pl.DataFrame:
     size, kind = facts.height, pl.lit(pl.Series(used % 12))
-    numbers = pl.Series(_skewed(random, 10**7, size)).cast(pl.String)
+    numbers = pl.Series(skewed(random, 10**7, size)).cast(pl.String)
     dates = pl.Series(random.integers(-40_000, 20_000, size)).cast(pl.Date).cast(pl.String)
     sentences = _phrases(random, words, size, " ") + " is the " + _phrases(random, words, size, ", ") + "."
-    classes = "ont:" + words[:200].str.to_titlecase().gather(_skewed(random, 200, size))
+    classes = "ont:" + words[:200].str.to_titlecase().gather(skewed(random, 200, size))
     return facts.with_columns(
         p=pl.when(kind == 1).then(pl.lit("rdf:type")).otherwise("p"),
         o=pl.when(kind == 1)
@@ -116,18 +117,19 @@ def _in_full(term: pl.Expr) -> pl.Expr:
     return pl.when(term.str.ends_with("@en")).then(term).otherwise(opened + ">")
 
 
-def write(shape: str, count: int, path: Path) -> None:
+def write(shape: str, count: int, file: BinaryIO, *, turtle: bool) -> None:
     s, p, o = map(pl.col, "spo")
-    with path.open("wb") as file:
-        if path.suffix == ".ttl":
-            file.write("".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items()).encode())
-            start = pl.when(s.is_first_distinct()).then(s).otherwise(pl.lit("   "))
-            terms = [start, p, o, pl.when(s.is_last_distinct()).then(pl.lit(".")).otherwise(pl.lit(";"))]
-        else:
-            terms = [_in_full(s), _in_full(p), _in_full(o), pl.lit(".")]
-        for chunk in triples(shape, count):
-            chunk.select(pl.concat_str(terms, separator=" ")).write_csv(file, include_header=False, quote_style="never")
+    if turtle:
+        file.write("".join(f"@prefix {prefix}: <{iri}> .\n" for prefix, iri in PREFIXES.items()).encode())
+        start = pl.when(s.is_first_distinct()).then(s).otherwise(pl.lit("   "))
+        terms = [start, p, o, pl.when(s.is_last_distinct()).then(pl.lit(".")).otherwise(pl.lit(";"))]
+    else:
+        terms = [_in_full(s), _in_full(p), _in_full(o), pl.lit(".")]
+    for chunk in triples(shape, count):
+        lines = chunk.select(pl.concat_str(terms, separator=" "))
+        file.write(lines.write_csv(include_header=False, quote_style="never").encode())
 
 
 if __name__ == "__main__":
-    write(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))
+    with Path(sys.argv[3]).open("wb") as output:
+        write(sys.argv[1], int(sys.argv[2]), output, turtle=sys.argv[3].endswith(".ttl"))

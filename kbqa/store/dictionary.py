@@ -58,11 +58,13 @@ class Dictionary:
         """`qualifiers` is -1 where the term is no literal. A term that may not be added gets the id 0."""
         prints = self._memory.prints(values, qualifiers + 1)
         ids = self._memory.ids(prints)
-        if len(unknown := np.flatnonzero(ids == 0)):
+        unknown = np.flatnonzero(ids == 0)
+        while len(unknown):
             firsts = unknown[prints.at(unknown).first_rows()]
             found = self._find_or_add(_as_rows(values.gather(firsts), qualifiers[firsts]))
             self._memory.add(prints.at(firsts[found > 0]), found[found > 0])
             ids[unknown] = self._memory.ids(prints.at(unknown))
+            unknown = unknown[(ids[unknown] == 0) & self._may_grow]
         return ids
 
     def _find_or_add(self, rows: pl.DataFrame) -> np.ndarray:

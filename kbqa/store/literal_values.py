@@ -22,13 +22,34 @@ def is_number_or_date(text: pl.Expr) -> pl.Expr:
 
 def with_number_and_date(terms: pl.DataFrame) -> pl.DataFrame:
     """Add `number` and `date` to terms that have a `value` and a `qualifier` (null unless it is a literal)."""
+    numbers, dates = (
+        pl.Series([None], dtype=dtype).new_from_index(0, terms.height) for dtype in (pl.Float64, pl.Int64)
+    )
+    literals = terms.select("value", "qualifier").with_row_index().drop_nulls("qualifier")
     # Every spelling ends like this, and few other texts do.
-    text = pl.when(pl.col("qualifier").is_not_null() & pl.col("value").str.contains("[0-9][.Z]?$")).then("value")
-    year = pl.when(pl.col("qualifier") == YEAR_DATATYPE).then("value").str.extract(YEAR).cast(pl.Int64)
-    number = pl.when(text.str.contains(NUMBER)).then(text).cast(pl.Float64)
-    texts = terms.select(text).to_series()
-    dates = [_dates(texts, pattern) for pattern in _DATE_GROUPS if texts.str.contains(pattern).any()]
-    return terms.with_columns(number=pl.coalesce(number, year), date=pl.coalesce(_date_key(year=year), *dates))
+    literals = literals.filter(pl.col("value").str.contains("[0-9][.Z]?$"))
+
+    def matches(pattern: str, among: pl.DataFrame = literals) -> tuple[pl.Series, pl.Series]:
+        found = among.filter(among["value"].str.contains(pattern))
+        return found["index"], found["value"]
+
+    rows, texts = matches(YEAR, literals.filter(qualifier=YEAR_DATATYPE))
+    if len(rows):
+        years = texts.str.extract(YEAR).cast(pl.Int64)
+        numbers.scatter(rows, years.cast(pl.Float64))
+        dates.scatter(rows, _date_key(year=years))
+    rows, texts = matches(NUMBER)
+    numbers.scatter(rows, texts.cast(pl.Float64))
+    # The commonest spelling is its key's own digits, and a pattern's groups are slow to extract.
+    is_day = literals["value"].str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")
+    rows, texts = matches(ISO_DATE, literals.filter(is_day))
+    dates.scatter(rows, texts.str.replace_all("-", "", literal=True).cast(pl.Int64) * date_key(0, 0, 1))
+    others = literals.filter(~is_day)
+    for pattern in _DATE_GROUPS:
+        rows, texts = matches(pattern, others)
+        if len(rows):
+            dates.scatter(rows, _dates(texts, pattern))
+    return terms.with_columns(number=numbers, date=dates)
 
 
 def _dates(texts: pl.Series, pattern: str) -> pl.Series:

@@ -80,7 +80,8 @@ class NameSources:
                 within(terms.c.id, block), terms.c.kind != TermKind.LITERAL.value, in_facts(terms.c.id)
             )
         )
-        entities = entities.join(self._wiki_pages(block), on="node", how="anti")
+        if self._about:
+            entities = entities.join(self._wiki_pages(block), on="node", how="anti")
         stated = self._literals(block, self.relations).join(self._properties, on="p")
         foreign = pl.col("language") == FOREIGN
         stated = stated.with_columns(tier=pl.when(foreign).then(Tier.FOREIGN.value).otherwise("tier"))

@@ -40,7 +40,7 @@ class Sorter:
             return
         self.rows += rows.height
         self._waiting.append(rows)
-        self._waiting_bytes += rows.estimated_size() + rows.height * rows.dtypes.count(pl.String) * _BYTES_A_TEXT
+        self._waiting_bytes += rows.estimated_size() + rows.height * rows.dtypes.count(pl.String()) * _BYTES_A_TEXT
         if self._waiting_bytes >= RUN_BYTES:
             self._write_run()
 

@@ -1,6 +1,7 @@
 """The write transaction on a KB file."""
 
 import glob
+import math
 import sqlite3
 import uuid
 from collections.abc import Iterator
@@ -69,13 +70,19 @@ class SqliteDatabase(Database):
         for part in rows.iter_slices(_ROWS_IN_PYTHON):
             cells: list[Any] = [None] * (part.height * part.width)
             for position, column in enumerate(part):
-                cells[position :: part.width] = column.to_list()
+                cells[position :: part.width] = _bindable(column)
             for start in range(0, len(cells), _CELLS_A_STATEMENT):
                 parameters = cells[start : start + _CELLS_A_STATEMENT]
                 values = "VALUES " + ",".join([marks] * (len(parameters) // rows.width))
                 with self._turn:
                     found += self._driver().execute(statement.format(values), parameters)
         return found
+
+
+def _bindable(column: pl.Series) -> list[Any]:
+    """The driver is slow to bind None, and SQLite stores NaN as null."""
+    cells = column.to_list()
+    return [math.nan if cell is None else cell for cell in cells] if column.has_nulls() else cells
 
 
 def _split(name: str, dtype: Any, cells: bytes | None) -> pl.Series:

@@ -20,8 +20,8 @@ class Prints(NamedTuple):
         return Prints(self.high[rows], self.low[rows])
 
     def first_rows(self) -> np.ndarray:
-        """The row where each distinct term first stands."""
-        return pl.DataFrame(self._asdict()).select(pl.struct(pl.all()).arg_unique()).to_series().sort().to_numpy()
+        """The row where each `high` first stands. All are of distinct terms, and very rarely a term has none."""
+        return np.flatnonzero(pl.Series(self.high).is_first_distinct().to_numpy())
 
 
 class TermMemory:

@@ -173,7 +173,8 @@ class Writer:
     def _store_facts(self) -> None:
         database, intake = self._database, self._intake
         write = database.delete if self._removing else database.insert
-        changes, by_object, changed_classes = summaries.RelationChanges(), Sorter(database.scratch), set()
+        changes, by_object = summaries.RelationChanges(), Sorter(database.scratch)
+        changed_classes: set[int] = set()
         done, total = 0, 2 * intake.facts.rows
 
         def store(table: sa.Table, facts: pl.DataFrame) -> None:
