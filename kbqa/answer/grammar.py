@@ -96,9 +96,18 @@ class Grammar:
             return state._replace(moves=(*moves[:-1], moves[-1]._replace(variant=choice)), awaits="operator")
         if state.awaits != "operator" or not _allows(state, choice):
             return None
+        if choice == "count" and _is_stored_count(state) and not self._others_have_several(state):
+            choice = "list"
         if choice in (*ENDINGS, "or"):
             return state._replace(moves=(*moves, Move(choice)), awaits="operator" if choice == "or" else "nothing")
         return state._replace(awaits=choice)
+
+    def _others_have_several(self, state: State) -> bool:
+        """Where others have several ratings, one rating is a count like any other."""
+        start, step = state.moves
+        assert start.referent
+        usual = self._sampler.exits(self._sampler.peers(start.referent.sample, None)).get(step.edges[0])
+        return usual is not None and usual.many
 
     def _starts(self) -> list[Move]:
         moves = []
@@ -149,9 +158,11 @@ class Grammar:
         moves = [typed for move in plain if not self._is_ruled_out(state, move) for typed in self._by_class(move)]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
+            folded.update(raw for edge in own for raw in self._schema.relation(edge.relation).raw_forms)
             peers = self._sampler.peers(sample, state.reached_by)
             usual = self._sampler.exits(peers)
             others = [e for edge, e in islice(usual.items(), _LATER_STEPS) if edge not in own and edge not in folded]
+            others = [e for e in others if own.keys().isdisjoint(self._schema.relation(e.step.edge.relation).raw_forms)]
             lacking = Move("follow", lacking=True)
             moves += [
                 move
@@ -213,6 +224,15 @@ def _only_echoes(moves: Sequence[Move], step: Move) -> bool:
     last = moves[-1]
     is_given = last.op != "some" and last.variant in ("is", "=") and not last.parts and moves[-2].op != "or"
     return is_given and last.edges == step.edges and not any(hop.many for hop in step.route.hops)
+
+
+def _is_stored_count(state: State) -> bool:
+    """Whether a plan has reached one entity's one number. "How many runways has X?" asks for it, and not for 1."""
+    start, *steps = state.moves
+    if not (start.referent and len(start.referent.nodes) == 1 and state.sample and state.sample.kind == NUMBER):
+        return False
+    is_one = all(step.op == "follow" and step.route and not any(hop.many for hop in step.route.hops) for step in steps)
+    return is_one and len(steps) == 1 and start.referent.sample.kind == ENTITY
 
 
 def _allows(state: State, keyword: str) -> bool:

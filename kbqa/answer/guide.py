@@ -9,6 +9,7 @@ from kbqa.answer.grammar import Grammar
 from kbqa.answer.moves import Move, Referent, State
 from kbqa.answer.samples import Sampler
 from kbqa.answer.search import Derivation, Weighed
+from kbqa.answer.ties import find_tie
 from kbqa.model.options import AT_OPERATOR
 from kbqa.model.scoring import Chosen, Scoring
 from kbqa.model.words import Span
@@ -32,12 +33,13 @@ class ModelGuide:
         self._scoring = scoring
         self._sampler = sampler
         self._pinned = pinned
+        self._tie = find_tie(grammar, sampler) if pinned is None else None
         self._span_probability: dict[Span | None, float] = {}
 
     def weigh(self, state: State, carry: Chosen | None, thorough: bool = False) -> Iterator[Weighed]:
         keywords = self._grammar.keywords(state)
         decided, moves = None, []
-        if not thorough and keywords is AT_OPERATOR and state.moves[-1].op != "name":
+        if not (thorough or self._tie) and keywords is AT_OPERATOR and state.moves[-1].op != "name":
             decided = self._scoring.decide(carry, keywords, ())
         if decided is None or decided.scores[0] > _NO_STEP_WANTED:
             moves = self._grammar.moves(state)
@@ -45,7 +47,7 @@ class ModelGuide:
         choices: list[str | Move] = [*keywords, *moves]
         scores = decided.scores.tolist()
         positions: Sequence[int] = range(len(choices))
-        may_be_bound = self._pinned is not None or self._grammar.contest
+        may_be_bound = self._pinned is not None or self._grammar.contest or self._tie
         if may_be_bound and (bound := [at for at in positions if self._is_bound(state, choices[at])]):
             positions, scores = bound, [0.0] * len(choices)
         elif state.moves and not thorough:
@@ -68,7 +70,9 @@ class ModelGuide:
         return _WHO_IS_WORDS.fullmatch(" ".join(keys[: span[0]])) is not None
 
     def _is_bound(self, state: State, choice: str | Move) -> bool:
-        """Whether the caller's pin, or a contest between two entities, leaves no other choice."""
+        """Whether the caller's pin, or a contest or tie between two entities, leaves no other choice."""
+        if self._tie:
+            return self._tie.leads_on(state, choice)
         contest = self._grammar.contest
         if state.moves:
             return choice == "rank" and contest is not None and state.moves[-1].referent is contest

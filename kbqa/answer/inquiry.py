@@ -6,17 +6,20 @@ from collections.abc import Sequence
 from kbqa.answer.accounting import Accountant, Leftover
 from kbqa.answer.candidates import Candidate, rank_candidates
 from kbqa.answer.confidence import THRESHOLD, confidence, signals
+from kbqa.answer.flags import flag_mentions
 from kbqa.answer.grammar import Grammar
 from kbqa.answer.guide import ModelGuide
 from kbqa.answer.presentation import Presenter
 from kbqa.answer.results import Reason
 from kbqa.answer.search import Search
+from kbqa.answer.single_fact import SingleFactGuide
 from kbqa.answer.view import View
 from kbqa.linking.linker import REAL_WORD_TYPO_COST, Link, Linked, Linking
 from kbqa.linking.spans import propose_spans
 from kbqa.model.runtime import Model
 from kbqa.model.scoring import Scoring
 from kbqa.model.words import Sentence, Span, overlap
+from kbqa.relation.detector import DetectorModel
 from kbqa.terms import Node
 
 _FLOOR = -18.0
@@ -36,11 +39,16 @@ class Inquiry:
         sentence = _without_scope(sentence, view.schema.hints.scope)
         self.question = question = model.encode(sentence)
         self.mentions = view.linker.link(sentence, question.tags, linking)
+        self.mentions += list(flag_mentions(view.sampler, sentence, self.mentions))
         if pinned is not None:
             self.mentions = self._pinning(pinned)
         self.grammar = Grammar(view.sampler, sentence, self.mentions)
         scoring = Scoring(model, question, self.grammar.marks)
-        self.guide = ModelGuide(self.grammar, scoring, view.sampler, pinned)
+        self.guide = (
+            SingleFactGuide(self.grammar, scoring, view, pinned, model)
+            if isinstance(model, DetectorModel)
+            else ModelGuide(self.grammar, scoring, view.sampler, pinned)
+        )
         search = Search(self.grammar, self.guide, _FLOOR, _DECISIONS)
         self.candidates = rank_candidates(
             view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon)

@@ -132,6 +132,8 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     if move.op == "follow":
         # "Who acted with X?" leaves X out; "the largest town in X's county" does not.
         ranked = any(later.op == "rank" for later in moves[position:])
+        # Freebase's marriage leads on to both spouses.
+        before = before or (current if len(move.edges) > 1 else None)
         leave_out = before.nodes if isinstance(before, plans.Named) and not ranked else ()
         return plans.Follow(current, move.route.path, leave_out)
     # Counting back along the way we came counts only what we came from: the commonest colour of the new cars.

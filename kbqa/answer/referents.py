@@ -6,7 +6,7 @@ from itertools import islice, permutations
 from kbqa.answer.moves import Referent
 from kbqa.answer.samples import ENTITY, Sampler
 from kbqa.linking.linker import Link, Linked
-from kbqa.model.words import Sentence
+from kbqa.model.words import FUNCTION_WORDS, Sentence
 from kbqa.names import name_key
 from kbqa.terms import Node, TermKind
 
@@ -27,7 +27,7 @@ def group_links(sampler: Sampler, sentence: Sentence, mentions: Sequence[Linked]
         before = [key for key in sentence.keys[: mention.span[0]] if key][-1:]
         every = before in (["named"], ["called"])
         groups += [(mention, links, every) for links in islice(by_class.values(), _CLASSES_PER_NAME)]
-        if values and _is_more_than_a_name(sampler, values, mention.links):
+        if values and _is_more_than_a_name(sampler, sentence, values, mention.links):
             groups.append((mention, values, True))
     samples = sampler.samples([tuple(link.node for link in links) for _, links, _ in groups])
     return [
@@ -36,12 +36,15 @@ def group_links(sampler: Sampler, sentence: Sentence, mentions: Sequence[Linked]
     ]
 
 
-def _is_more_than_a_name(sampler: Sampler, values: list[Link], links: Sequence[Link]) -> bool:
+def _is_more_than_a_name(sampler: Sampler, sentence: Sentence, values: list[Link], links: Sequence[Link]) -> bool:
     """Whether a text is held by anything besides the one entity that it names."""
     exits = sampler.exits(sampler.samples([tuple(link.node for link in values)])[0])
     holders = {node for exit_ in exits.values() for node in exit_.nodes}
     text = name_key(values[0].info.term.value)
-    named = {link.node for link in links if name_key(link.info.label or "") == text}
+    # A code stands for its entity too, unless the question speaks of the code: "which airport has the code LHR?"
+    worded = (word for edge in exits for word in sampler.schema.relation(edge.relation).words.label.split())
+    by_code = set(sentence.keys).isdisjoint(set(worded) - FUNCTION_WORDS)
+    named = {link.node for link in links if by_code or name_key(link.info.label or "") == text}
     return len(holders) > 1 or not holders <= named
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
+from kbqa.answer.abbreviations import with_full_forms
 from kbqa.answer.samples import ENTITY, Exit, Hop, Route, Sample, Sampler
 from kbqa.model.options import Option, Trait, Wording
 from kbqa.model.words import FUNCTION_WORDS, Span, singular
@@ -153,7 +154,7 @@ class Router:
         return option
 
     def wording(self, edge: Edge) -> Wording:
-        wording = self.nearest(self._schema.relation(edge.relation).words.wordings, edge.inverse)
+        wording = self.nearest(with_full_forms(self._schema.relation(edge.relation).words.wordings), edge.inverse)
         return wording.reversed() if edge.inverse else wording
 
     def class_wording(self, sample: Sample) -> Wording | None:

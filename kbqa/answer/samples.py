@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
+from kbqa.linking.linker import Link
 from kbqa.model.options import Option, Trait
 from kbqa.names import name_key
 from kbqa.plan import Edge, Path, Scale, Step
 from kbqa.relation.schema import Schema
+from kbqa.relation.vocabularies import is_wikidata_item
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
 from kbqa.terms import Node, TermKind
 
@@ -105,6 +107,8 @@ class Sampler:
         self._mirrors: dict[tuple[Node, Node], bool] = {}
         self._steps: dict[Edge, Step] = {}
         self.end_routes: list[Route] | None = None
+        # The true values of the yes-or-no relations, by their words.
+        self.flags: dict[str, tuple[Link, ...]] | None = None
 
     def samples(self, sets: Sequence[tuple[Node, ...]]) -> list[Sample]:
         if len(self._samples) > _CACHED_SAMPLES:
@@ -130,6 +134,7 @@ class Sampler:
         nameless = kind == ENTITY and all(
             about.label is None or (stems and name_key(about.label).startswith(stems)) for about in seen
         )
+        nameless = nameless and not any(is_wikidata_item(about.term.value) for about in seen)
         every = frozenset(class_ for class_, count in counts.items() if count == len(seen))
         extent = (min(numbers), max(numbers)) if numbers else None
         return Sample(nodes, kind, main, frozenset(counts), every, nameless, extent)
@@ -166,12 +171,11 @@ class Sampler:
     def parts(self, whole: Sample) -> Parts | None:
         """The relations that point at an entity's parts, and so, loosely, at the entity."""
         own = self.exits(whole) if whole.kind == ENTITY else {}
-        down = next(
-            (edge for edge in own if self.schema.relation(edge.relation).words.parts_lie_backwards is edge.inverse),
-            None,
-        )
-        if down is None:
-            return None
+        downs = (edge for edge in own if self.schema.relation(edge.relation).words.parts_lie_backwards is edge.inverse)
+        # Firms may be located in a country as its towns are part of it, but only the towns hold anything.
+        return next((parts for down in downs if (parts := self._parts(own, down)).exits), None)
+
+    def _parts(self, own: dict[Edge, Exit], down: Edge) -> Parts:
         (parts,) = self.samples([own[down].nodes])
         # Parts outside the sample may have what their peers have.
         usual = self.exits(self.peers(parts, down))
@@ -209,11 +213,23 @@ class Sampler:
                 if edge not in self.schema.hidden
             }
             relations = self.kb.relations()
-            ordered = sorted(
-                self._merged(exits).items(), key=lambda e: (-e[1].holders, -relations[e[0].relation].facts)
-            )
-            sample.exits = dict(ordered)
+            merged = self._merged(exits) if sample.is_partial else self._merged_without_raw_forms(exits)
+            sample.exits = dict(sorted(merged.items(), key=lambda e: (-e[1].holders, -relations[e[0].relation].facts)))
         return sample.exits
+
+    def _merged_without_raw_forms(self, exits: dict[Edge, Exit]) -> dict[Edge, Exit]:
+        """Beside a relation's own values, those of its raw form are the same ones again, as text."""
+        repeats = {
+            raw
+            for edge, exit_ in exits.items()
+            for raw in self.schema.relation(edge.relation).raw_forms
+            if not edge.inverse and raw in exits and exits[raw].holders <= exit_.holders
+        }
+        merged = self._merged({edge: exit_ for edge, exit_ in exits.items() if edge not in repeats})
+        for edge, exit_ in merged.items() if repeats else ():
+            also = tuple(other for other in exit_.step.also if other not in repeats)
+            merged[edge] = exit_._replace(step=exit_.step._replace(also=also))
+        return merged
 
     def _edges(self, nodes: Sequence[Node]) -> Iterator[tuple[Edge, list[Node]]]:
         hubs, relations = self._hubs, self.kb.relations()

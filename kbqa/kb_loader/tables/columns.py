@@ -10,6 +10,7 @@ import polars as pl
 from kbqa.kb_loader.tables import dates, numbers
 from kbqa.kb_loader.tables.sheet import LINE, Sheet
 from kbqa.kb_loader.tables.vocabulary import CODE, PROSE, is_plural
+from kbqa.store.format import ISO_DATE, NUMBER
 
 # What stands for no value among numbers, dates or links. Among texts, NA may be Namibia.
 MISSING = r"(?i)^(?:n/?a|n\.a\.|nan|nat|null|none|nil|unknown|tb[adc]|[\-–—?.]+|#[a-z/0]+[!?]?)$"
@@ -37,7 +38,7 @@ class Column:
         return self.distinct / self.filled
 
     def share(self, pattern: str) -> float:
-        return self.sample.str.contains(pattern).sum() / len(self.sample)
+        return int(self.sample.str.contains(pattern).sum()) / len(self.sample)
 
     def items(self, frame: pl.DataFrame, *beside: str) -> pl.DataFrame:
         """A row for each value, or each item of a list, as `o`."""
@@ -69,15 +70,15 @@ def read_columns(sheet: Sheet) -> dict[str, Column]:
         if field in typed or field in lists or field in sheet.texts:
             column.separator = None if field in typed else lists.get(field)
             continue
-        cells = cells.filter(~cells.str.contains(MISSING))
+        cells = cells.filter(~cells.str.contains(MISSING)).str.normalize("NFKC")
         if not _are_most(int(cells.head(_SAMPLE).str.contains("[0-9]").sum()), cells.head(_SAMPLE)):
             _find_list(column)
         elif dates.are_serials(cells, field):
             column.kind, column.value = "date", _or_as_typed(dates.from_serial(pl.col(field)), field)
             sheet.note(f"{header} was read as a spreadsheet's count of days.")
-        elif _are_most((days := dates.survey(cells, field)).count, cells):
+        elif _are_most((days := dates.survey(cells, field)).readable, cells):
             dated[field] = days
-        elif not _are_codes(cells, field) and _are_most((found := numbers.survey(cells)).count, cells):
+        elif not _are_codes(cells, field) and _are_most((found := numbers.survey(cells)).readable, cells):
             if len(found.units) > 1:
                 sheet.note(f"{header} stays text, because it mixes the units {' and '.join(found.units[:2])}.")
             elif sheet.separator == "," and "," in found.marks and filled.str.contains(",").sum() * 5 < len(filled):
@@ -91,7 +92,22 @@ def read_columns(sheet: Sheet) -> dict[str, Column]:
         _read_dates(sheet, columns[field], dated)
     for field in numeric:
         _read_numbers(sheet, columns[field], numeric)
+    for field in (*dated, *numeric):
+        _note_strays(sheet, columns[field])
     return columns
+
+
+def _note_strays(sheet: Sheet, column: Column) -> None:
+    """Say which cells of a column of numbers or dates will take no part in sums and comparisons."""
+    if column.value is None:
+        return
+    cells = sheet.rows.read(column.field).unique(maintain_order=True).drop_nulls()
+    cells = cells.with_columns(column.value.alias("#value"))
+    if len(empty := cells.filter(pl.col("#value").is_null())[column.field]):
+        sheet.note(f"in {column.header}, {', '.join(empty[:3])} was read as no value.")
+    form = NUMBER if column.kind == "number" else ISO_DATE
+    if len(odd := cells.filter(~pl.col("#value").str.contains(form))[column.field]):
+        sheet.note(f"in {column.header}, cells such as {odd[0]!r} are no {column.kind}s, and stay text.")
 
 
 def _are_most(count: int, cells: pl.Series) -> bool:
@@ -141,11 +157,11 @@ def _read_numbers(sheet: Sheet, column: Column, numeric: dict[str, numbers.Numbe
     if decimal is None and own.doubtful and (sheet.separator == ";" or own.marks):
         problem = "may have a decimal mark or a thousands separator. Write numbers like 1234.5"
         raise _refuse(sheet, column, own.doubtful, problem, 'decimal = "."', 'decimal = ","')
-    cell = pl.col(column.field)
+    cell = pl.col(column.field).str.normalize("NFKC")
     column.kind = "number"
     if decimal is None and len(own.marks) > 1:
         column.value = _or_as_typed(pl.coalesce(numbers.canonical(cell, mark) for mark in ".,"), column.field)
-    elif column.distinct > own.plain or (decimal == "," and own.doubtful):
+    elif column.distinct > own.plain or column.share("[０-９]") or (decimal == "," and own.doubtful):
         column.value = _or_as_typed(numbers.canonical(cell, decimal or "."), column.field)
     if decimal == "," and (own.marks or own.doubtful):
         sheet.note(f"the numbers of {column.header} were read with a decimal comma.")
@@ -154,7 +170,7 @@ def _read_numbers(sheet: Sheet, column: Column, numeric: dict[str, numbers.Numbe
 
 
 def _find_list(column: Column) -> None:
-    """`Okafor, Ben` and `Austin, TX` are no lists: the items of a list vary in number, and recur or have a plural header."""
+    """`Okafor, Ben` and `Austin, TX` are no lists: a list has a plural header, or items that recur."""
     if column.share(_BRACKETED) >= _MOST and column.share(",") > 0:
         column.separator, column.bracketed = ",", True
         return

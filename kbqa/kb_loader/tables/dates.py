@@ -10,7 +10,10 @@ from kbqa.store.format import ISO_DATE, MONTHS
 _MONTH = "(?<month>" + "|".join(MONTHS) + r")(?:uary|ruary|ch|il|e|y|ust|tember|t|ober|ember)?\.?"
 _DAY = r"(?<day>[0-9]{1,2})(?:st|nd|rd|th|\.)?"
 _YEAR = "(?<year>[0-9]{4}|[0-9]{2})"
-_TIME = r"(?:,?[ T](?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?<second>:[0-5][0-9](?:\.[0-9]+)?)? ?(?<half>[AP]M)?(?<zone>Z|[+\-][0-9]{2}:[0-9]{2})?)?"
+_TIME = (
+    r"(?:,?[ T](?<hour>[0-9]{1,2}):(?<minute>[0-5][0-9])(?<second>:[0-5][0-9](?:\.[0-9]+)?)?"
+    r" ?(?<half>[AP]M)?(?<zone>Z|[+\-][0-9]{2}:[0-9]{2})?)?"
+)
 _WEEKDAY = r"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
 
 
@@ -38,7 +41,7 @@ _SERIALS = (10_000, 60_000)
 class Dates(NamedTuple):
     """What a column's distinct cells show."""
 
-    count: int
+    readable: int
     spellings: list[str]
     # The orders of day and month that some cell leaves no doubt about, and a cell that either order can read.
     orders: set[str]

@@ -54,8 +54,12 @@ def _pairs(kb: KnowledgeBase, subjects: list[Node], relation: Node, kind: TermKi
 
 def stored_links(kb: KnowledgeBase, table: Table, base: str) -> Iterator[Triples]:
     """The links that a table's rows have in the KB, whichever tables it was once loaded with."""
-    fields = {field for field, column in table.columns.items() if column.kind != "date"}
-    linking = kb.find({iri(base, "property", name) for field in fields for name in (field, relation_of(field, table))})
+    properties = _under(kb, list(kb.relations()), iri(base, "property", ""))
+    if next(table.rows.blocks([SUBJECT]))[SUBJECT][0].startswith(iri(base, "node", "")):
+        # A graph's other links are its edge files' to remove.
+        own = {name for field in table.columns for name in (field, relation_of(field, table, field))}
+        properties = {node: name for node, name in properties.items() if name in own}
+    linking = {iri(base, "property", name): node for node, name in properties.items()}
     for block in table.rows.blocks([SUBJECT]):
         subjects = list(kb.find(block[SUBJECT].to_list()).values())
         for name, node in linking.items():

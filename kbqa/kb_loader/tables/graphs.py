@@ -13,6 +13,7 @@ from kbqa.kb_loader.tables.sheet import LINE, Rows, Sheet, fields_of, identifier
 from kbqa.kb_loader.tables.table import SUBJECT, Table, decide, iri, under
 from kbqa.kb_loader.tables.triples import facts
 from kbqa.kb_loader.tables.vocabulary import one, row_words
+from kbqa.names import local_name
 from kbqa.store.batches import Triples
 
 START, END, _LABEL = "#start", "#end", "#label"
@@ -57,7 +58,7 @@ class Graph:
         self._base = base
         self.tables: list[Table] = []
         self._edges: list[tuple[Source, str, Rows]] = []
-        self._nodes: list[pl.Series] = []
+        self._nodes = pl.DataFrame(schema=dict.fromkeys([SUBJECT, "type"], pl.String))
 
     def add(self, source: Source, sheet: Sheet, headers: list[Header]) -> None:
         columns = list(zip(sheet.headers, headers, strict=True))
@@ -97,15 +98,25 @@ class Graph:
                 groups[edge, own].add(part.select(LINE, *([START, END] if edge else [SUBJECT]), *names))
 
         key = next((name for name, (_, header) in properties.items() if header.role == SUBJECT), None)
-        for (edge, own), rows in groups.items():
-            part = replace(sheet, rows=rows)
+        for (edge, own), group in groups.items():
             if edge:
-                self._add_edges(source, part, identifier(own) or _relation_of(sheet.name, spaces))
-                continue
-            types = [identifier(each) for each in (*re.split("[;:]", own), spaces[SUBJECT])]
-            fallback = one("_".join(word for word in row_words(sheet.name) if word != "nodes")) or "node"
-            self.tables.append(decide(part, self._base, list(dict.fromkeys(filter(None, types))) or [fallback], key))
-            self._nodes.append(rows.read(SUBJECT)[SUBJECT])
+                self._add_edges(source, replace(sheet, rows=group), identifier(own) or _relation_of(sheet.name, spaces))
+            else:
+                types = [identifier(each) for each in (*re.split("[;:]", own), spaces[SUBJECT])]
+                # Gremlin repeats a node's row to give it more values.
+                may_repeat = not any(header.type == "id" for header in headers)
+                self._add_nodes(replace(sheet, rows=group), list(dict.fromkeys(filter(None, types))), key, may_repeat)
+
+    def _add_nodes(self, sheet: Sheet, types: list[str], key: str | None, may_repeat: bool) -> None:
+        types = types or [one("_".join(word for word in row_words(sheet.name) if word != "nodes")) or "node"]
+        nodes = sheet.rows.read(LINE, SUBJECT)
+        others = self._nodes.filter(pl.col("type") != types[0]) if may_repeat else self._nodes
+        taken = pl.col(SUBJECT).is_in(others[SUBJECT].implode())
+        if (clashes := nodes.filter(taken if may_repeat else taken | ~pl.col(SUBJECT).is_first_distinct())).height:
+            problem = "another node has this id. Nodes of different kinds need an id space each, as in :ID(Person)"
+            raise sheet.error(clashes[LINE][0], problem, local_name(clashes[SUBJECT][0]))
+        self._nodes = pl.concat([self._nodes, nodes.select(SUBJECT, type=pl.lit(types[0]))])
+        self.tables.append(decide(sheet, self._base, types, key))
 
     def _node(self, space: str, ids: pl.Expr) -> pl.Expr:
         return under(iri(self._base, "node", space).rstrip("/") + "/", ids)
@@ -121,7 +132,7 @@ class Graph:
 
     def triples(self) -> Iterator[Triples]:
         """Every edge as one triple, and the two ends of each edge that is also a row."""
-        nodes = pl.concat(self._nodes or [pl.Series(dtype=pl.String)]).implode()
+        nodes = self._nodes[SUBJECT].implode()
         start, end = pl.col(START), pl.col(END)
         for source, relation, rows in self._edges:
             loose = 0

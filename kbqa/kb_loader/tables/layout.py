@@ -121,11 +121,11 @@ def _header_position(rows: list[_Row]) -> int:
         below = rows[at + 1 :]
         if not below:
             break
-        if row.filled < fullest and (row.filled == 1 or row.cells[0].startswith("#") or row.cells[0].endswith(":")):
-            if row.cells[0] or row.filled > 1 or fullest > 2:
-                continue
-        is_sparse = row.filled < fullest and 3 * row.filled <= 2 * fullest
-        if not is_sparse or _is_data(below[0], below[1:]) and len(below[0].cells) == len(row.cells):
+        is_remark = (row.filled == 1 and (row.cells[0] or fullest > 2)) or re.search("^#.|:$", row.cells[0])
+        if row.filled < fullest and is_remark:
+            continue
+        is_sparse = 3 * row.filled <= 2 * fullest
+        if not is_sparse or (_is_data(below[0], below[1:]) and len(below[0].cells) == len(row.cells)):
             return at
     return len(rows) - 1 if len(rows) > 1 and rows[-1].filled == fullest > rows[0].filled == 1 else 0
 

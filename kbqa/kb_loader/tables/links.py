@@ -77,35 +77,59 @@ def find_links(table: Table, targets: Sequence[Target], declared: dict[str, tupl
         cells = pl.concat(column.items(block).unique() for block in table.rows.blocks([field])).unique()
         tried = [(target, key, _matched(cells, target.values(key))) for target, key in options]
         target, key, found = max(tried, key=lambda each: (each[2].height, _is_neighbour(table, each[0])))
-        unmatched = cells.join(found, on="o", how="anti").filter(~pl.col("o").str.contains(MISSING))["o"].sort()
-        nearly_all = found.height >= _NEARLY_ALL * (found.height + len(unmatched))
-        if not (
-            nearly_all or (len(unmatched) == 1 and found.height >= _MATCHES_PER_SLIP) or field in hinted | declared
-        ):
-            if found.height > len(unmatched):
-                sheet.note(
-                    f"{column.header} is no link to {target.nouns[0].replace('_', ' ')}, which lacks {len(unmatched):,} of its values."
-                )
-        elif found.height:
-            links[field] = Link(relation_of(field, table), found)
-            left = (
-                f" {len(unmatched):,} of its values, such as {unmatched[0]!r}, match no single row and stay as typed."
-                if len(unmatched)
-                else ""
-            )
-            sheet.note(f"{column.header} links to {target.nouns[0].replace('_', ' ')} by {key.lstrip('#')}.{left}")
+        unmatched, noun = _unmatched(cells, found), target.nouns[0].replace("_", " ")
+        if found.height and (_nearly_all(found, unmatched) or field in hinted | declared):
+            links[field] = Link(relation_of(field, table, target.nouns[0]), found)
+            sheet.note(f"{column.header} links to {noun} by {key.lstrip('#')}.")
+            if len(unmatched):
+                some = f"{len(unmatched):,} of its values, such as {unmatched[0]!r}"
+                sheet.note(f"in {column.header}, {some}, match no single row and stay as typed.")
+        elif found.height > len(unmatched) or field in hinted:
+            sheet.note(f"{column.header} is no link to {noun}, which lacks {len(unmatched):,} of its values.")
     return links
+
+
+def links_back(table: Table, earlier: Sequence[Target]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Relations from rows loaded before, such as orders with a `customer_id`, to this table: `SUBJECT` and `target`."""
+    own = as_target(table)
+    for source in earlier if table.key else ():
+        for field in source.fields:
+            words = subject_words(field)
+            if field != NAME and _is_about(words, own) and not _is_about(words, source):
+                held = source.values(field)
+                cells = held.select("o").unique()
+                found = _matched(cells, own.values(own.fields[0]))
+                if found.height and _nearly_all(found, _unmatched(cells, found)):
+                    table.sheet.note(f"the {field} of each {source.name} that was loaded before links to it.")
+                    yield _shortened(field, own.nouns[0]), held.join(found, on="o")
+
+
+def _unmatched(cells: pl.DataFrame, found: pl.DataFrame) -> pl.Series:
+    return cells.join(found, on="o", how="anti").filter(~pl.col("o").str.contains(MISSING))["o"].sort()
+
+
+def _nearly_all(found: pl.DataFrame, unmatched: pl.Series) -> bool:
+    is_slip = len(unmatched) == 1 and found.height >= _MATCHES_PER_SLIP
+    return is_slip or found.height >= _NEARLY_ALL * (found.height + len(unmatched))
+
+
+def _is_about(words: list[str], target: Target) -> bool:
+    return bool(words) and any(stands_for(words[-1], noun.split("_")[-1]) for noun in target.nouns)
 
 
 def _is_neighbour(table: Table, target: Target) -> bool:
     return target.table is not None and target.table.sheet.place == table.sheet.place
 
 
-def relation_of(field: str, table: Table) -> str:
-    """`customer_id` leads to the customer."""
-    short = "_".join(word for word in field.split("_") if word not in KEY_WORDS)
-    short = short if short != field or not is_key_header(field) else field.removesuffix("id")
-    return short if short and (short == field or short not in table.columns) else field
+def relation_of(field: str, table: Table, noun: str) -> str:
+    short = _shortened(field, noun)
+    return field if short in table.columns else short
+
+
+def _shortened(field: str, noun: str) -> str:
+    """`customer_id` leads to the customer, and a bare `sku` to the `noun` that has it."""
+    short = "_".join(word for word in field.split("_") if word not in KEY_WORDS) or noun
+    return field.removesuffix("id") if short == field and is_key_header(field) else short
 
 
 def _matched(cells: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
@@ -140,7 +164,7 @@ def _hinted(table: Table, reference: str, targets: Sequence[Target]) -> list[tup
 def _fitting(table: Table, column: Column, targets: Sequence[Target]) -> Iterator[tuple[Target, str]]:
     field, words = column.field, subject_words(column.field)
     # `orders` and `order_count` hold amounts, whichever keys they happen to equal.
-    if column.kind == "number" and is_plural(field) and not is_key_header(field):
+    if column.kind == "number" and is_plural(field.split("_")[-1]) and not is_key_header(field):
         return
     for target in targets:
         is_own = target.table is table
@@ -148,14 +172,10 @@ def _fitting(table: Table, column: Column, targets: Sequence[Target]) -> Iterato
             continue
         nouns = [noun.split("_")[-1] for noun in target.nouns]
         are_people = not PEOPLE.isdisjoint(nouns) or (target.table is not None and len(target.table.name) > 1)
-        roles = END_ROLES if not is_own else OWN_ROLES
+        roles = OWN_ROLES if is_own else END_ROLES
         roles |= PERSON_ROLES if are_people else frozenset()
-        by_role = (
-            not roles.isdisjoint(words[-1:]) or words in (["reports", "to"], ["report", "to"]) and are_people | is_own
-        )
-        by_noun = (
-            bool(words) and any(stands_for(words[-1], noun) for noun in nouns) and not (is_own and len(words) == 1)
-        )
+        by_role = not roles.isdisjoint(words[:1] if words[:1] in (["report"], ["assigned"]) else words[-1:])
+        by_noun = _is_about(words, target) and not (is_own and len(words) == 1)
         # A key that says whose it is, such as `sku` or `emp_no`, has the same header wherever it is used.
         by_header = not is_own and target.fields[:1] == [field] and (bool(words) or field == "sku")
         if by_role or by_noun or by_header:

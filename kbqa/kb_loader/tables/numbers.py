@@ -10,7 +10,10 @@ _SIGN = r"[+\-−]?"
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|[A-Z]{3} )"
 _UNIT = r"(?:[%‰\p{Sc}]|°[CF]?| \p{L}[\p{L}/²³.]{0,7}|kg|km|cm|mm|ml|lbs?|oz|ft)"
 _DIGITS = r"(?:[0-9](?:[0-9.,'’ ]*[0-9])?|[.,][0-9]+)"
-_WRITTEN = rf"^(?<open>\(?)(?<sign>{_SIGN})(?<before>{_CURRENCY}?) ?(?<late>{_SIGN})(?<digits>{_DIGITS}) ?(?<after>{_UNIT}?)\)?$"
+_WRITTEN = (
+    rf"^(?<open>\(?)(?<sign>{_SIGN})(?<before>{_CURRENCY}?) ?(?<late>{_SIGN})"
+    rf"(?<digits>{_DIGITS}) ?(?<after>{_UNIT}?)\)?$"
+)
 
 
 def _spelling(decimal: str) -> str:
@@ -23,7 +26,7 @@ def _spelling(decimal: str) -> str:
 class Numbers(NamedTuple):
     """What a column's distinct cells show."""
 
-    count: int
+    readable: int
     # How many need no respelling.
     plain: int
     units: list[str]

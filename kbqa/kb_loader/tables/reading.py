@@ -15,7 +15,7 @@ from kbqa.kb_loader.tables.database import Stored, read_stored
 from kbqa.kb_loader.tables.earlier import earlier_targets, stored_links
 from kbqa.kb_loader.tables.graphs import Graph, graph_headers
 from kbqa.kb_loader.tables.layout import Layout, find_layout, read_sheet, table_hints, table_name
-from kbqa.kb_loader.tables.links import as_target, find_links
+from kbqa.kb_loader.tables.links import as_target, find_links, links_back
 from kbqa.kb_loader.tables.table import SUBJECT, Table, decide, iri
 from kbqa.kb_loader.tables.triples import describe, facts, table_triples
 from kbqa.names import name_key
@@ -46,16 +46,21 @@ def read_tables(
         _note_unused(hints, [name for source in sources for name in (source.name, table_name(source))], sources[0].note)
 
         tables = [*plain, *graph.tables]
-        targets = list(map(as_target, tables))
-        if earlier is not None:
-            loaded = {noun for table in tables for noun in table.types}
-            targets += [target for target in earlier_targets(earlier, base) if target.nouns[0] not in loaded]
+        loaded = {noun for table in tables for noun in table.types}
+        before = [] if earlier is None else [t for t in earlier_targets(earlier, base) if t.nouns[0] not in loaded]
+        targets = [*map(as_target, tables), *before]
         links = {}
         for table in tables:
             table.sheet.note(describe(table))
             links[table] = find_links(table, targets, {})
+        from_kb = [
+            Triples(facts(pairs, pl.col(SUBJECT), iri(base, "property", relation), pl.col("target")))
+            for table in plain
+            for relation, pairs in links_back(table, before)
+        ]
         if removing and earlier is not None:
-            yield from [batch for table in tables for batch in stored_links(earlier, table, base)]
+            from_kb += [batch for table in tables for batch in stored_links(earlier, table, base)]
+        yield from from_kb
         for table in tables:
             # What was a link in one load was text in another, so a removal takes out both.
             yield from table_triples(table, {} if removing and earlier is not None else links[table], base)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
 import polars as pl
 
@@ -15,7 +15,7 @@ _OPENED = r' *"(?:[^"]|"")*'
 _TEXT = pl.col("text")
 
 
-def texts(source: Source, block_bytes: int) -> Iterator[str]:
+def texts(source: Source, block_bytes: int) -> Generator[str, None, None]:
     """Blocks of whole lines, each ended by a line feed."""
     first, rest = 1, b""
     with source.open() as stream:

@@ -35,7 +35,7 @@ class Rows:
     def blocks(self, columns: Sequence[str] | None = None) -> Iterator[pl.DataFrame]:
         for path in self._paths:
             with path.open("rb") as file:
-                yield pl.read_ipc(file, columns=columns and list(columns))
+                yield pl.read_ipc(file, columns=list(columns) if columns else None)
 
     def read(self, *columns: str) -> pl.DataFrame:
         return pl.concat(self.blocks(columns))

@@ -88,7 +88,7 @@ def _is_own(table: Table, words: list[str]) -> bool:
 
 
 def _key(table: Table) -> str | None:
-    """`customer_id` is no key of the orders, though no customer has ordered twice: a key is the table's own, or first."""
+    """A key is its table's own, or comes first. `customer_id` is no key of the orders, even if it is unique."""
     unique = [
         each for each, column in table.columns.items() if column.distinct == table.rows.count and is_key_header(each)
     ]
@@ -113,6 +113,8 @@ def _name(table: Table) -> list[str]:
         for each in texts
         if re.search("(name|label)(_|$)", each) and is_own(re.sub("name|label", "", each).replace("_", " ").split())
     ]
+    # A name that comes back row after row, as in a table by name and year, is a value.
+    headed = [each for each in headed if table.key or texts[each].variety > 0.5]
     parts = [next(filter(pattern.fullmatch, texts), None) for pattern in (_GIVEN, _FAMILY)]
     if headed and not (parts[1] and not parts[0] and headed[0] == "name"):
         return [min(headed, key=lambda each: (-round(texts[each].filled / table.rows.count, 1), len(each)))]
@@ -125,15 +127,11 @@ def _name(table: Table) -> list[str]:
     ]
     telling = [each for each in wordy if _is_own(table, [one(word) for word in each.split("_")])]
     telling += [each for word in _DESCRIBING for each in wordy if each.split("_")[-1] == word]
-    # Beside a key, only the next column may be a name that nothing marks as one.
-    others = [each for each in table.columns if each != table.key][:1] if table.key else wordy[:1]
-    guesses = [
-        each
-        for each in others
-        if each in wordy and (not table.key or "name" in each and not row_words(table.sheet.name))
-    ]
+    # Beside a key, a name that nothing marks comes next to it. In a dated row, such as an order, that is who took part.
+    is_event = any(column.kind == "date" for column in table.columns.values())
+    guesses = [each for each in table.columns if each != table.key][: 0 if is_event else 1] if table.key else wordy[:1]
     varied = [each for each in telling if texts[each].variety >= 0.7]
-    return (varied + [each for each in guesses if texts[each].variety >= 0.9])[:1]
+    return (varied + [each for each in guesses if each in wordy and texts[each].variety >= 0.9])[:1]
 
 
 def _aliases(table: Table) -> list[str]:

@@ -12,7 +12,7 @@ CODE = re.compile(
 )
 PROSE = re.compile(r"(^|_)(name|title|address|street|desc|description|summary|text|(note|comment|remark|detail)s?)$")
 # A column headed by one of these points at a row of its own table or at a person; or at any row at all.
-OWN_ROLES = word_set("parent manager boss supervisor reports reporting mentor head lead spouse father mother")
+OWN_ROLES = word_set("parent manager boss supervisor report reporting mentor head lead spouse father mother")
 PERSON_ROLES = OWN_ROLES | word_set(
     "owner author creator director assignee assigned approver reviewer rep agent contact teacher advisor by"
 )
