@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from small_kb import EX, load_turtle
+from small_kb import EX, PREFIXES, load_turtle
 
 import kbqa
 from kbqa.cli.sparql import sparql
@@ -123,6 +123,7 @@ def test_describe_follows_blank_nodes_and_hides(kb):
         ("PREFIX : <urn:> DELETE WHERE { ?s ?p ?o }", "DELETE is refused"),
         ("ASK {} ; DROP ALL", "expected the end"),
         pytest.param("ASK " + "{" * 65 + "}" * 65, "nested more than 64", id="deep"),
+        pytest.param("ASK {" + "OPTIONAL {}" * 201 + "}", "more than 200 steps", id="steps"),
         pytest.param("ASK {}" + " " * 100_000, "more than 100,000 characters", id="long"),
         pytest.param(f"ASK {{ ?s {'a/' * 99}a {'1,' * 99}1 }}", "2,000 triple patterns", id="many"),
         pytest.param(f"ASK {{ FILTER({'1 + ' * 5000}1) }}", "chains too many", id="chain"),
@@ -139,7 +140,7 @@ def test_what_is_within_the_limits_runs(kb):
     assert kb.sparql("ASK { FILTER" + "(" * 63 + "true" + ")" * 63 + "}").boolean
     assert kb.sparql("ASK {" + "FILTER EXISTS {" * 63 + "}" * 64).boolean
     assert column(kb, f"SELECT ?x {{ :n0 {':next/' * 499}:next ?x }}") == [EX + "n500"]
-    assert column(kb, f"SELECT ?x {{ {'OPTIONAL { :ann :boss ?x } ' * 100} }}") == [EX + "bob"]
+    assert column(kb, f"SELECT ?x {{ {'OPTIONAL { :ann :boss ?x } ' * 200} }}") == [EX + "bob"]
     assert column(kb, "SELECT ?x { ?x rdfs:label ?l FILTER(?l != 'SERVICE') } # FROM") == [EX + "ann"]
 
 
@@ -195,6 +196,20 @@ def test_a_result_is_whole_or_refused(kb):
     for query in ("SELECT * { :ann :code ?v }", "CONSTRUCT WHERE { :ann :code ?v }", "DESCRIBE :ann"):
         with pytest.raises(TooMuchWork, match="more than 3 rows"):
             kb.sparql(P + query, limit=3)
+
+
+def test_a_limit_ends_a_subquery_early(kb):
+    assert len(kb.sparql(f"{P} SELECT * {{ SELECT ?a {{ {CUBE} }} }} LIMIT 2", timeout=5).rows) == 2
+
+
+def test_each_back_end_stops_in_time_and_goes_on(new_place, tmp_path):
+    (tmp_path / "ring.ttl").write_text(PREFIXES + RING)
+    with kbqa.load(tmp_path / "ring.ttl", new_place()) as kb:
+        with pytest.raises(TooMuchWork, match=r"0\.2 seconds"):
+            kb.sparql(f"{P} SELECT (COUNT(*) AS ?n) {{ {CUBE} }}", timeout=0.2)
+        chain = " ".join(f"OPTIONAL {{ ?v{i} :next ?v{i + 1} }}" for i in range(1, 12))
+        assert column(kb, f"SELECT (COUNT(DISTINCT ?v12) AS ?n) {{ ?v0 :next ?v1 {chain} }}") == ["3000"]
+        assert kb.export(io.BytesIO()) == 3000
 
 
 def test_threads_get_their_own_answers(kb):

@@ -9,6 +9,7 @@ import pytest
 from small_kb import EX, PREFIXES, SmallKb, load_turtle
 from test_sparql_agreement import RandomPlans, random_graph
 
+from kbqa.kb_loader import load
 from kbqa.sparql.engine import budget
 from kbqa.sparql.query import run_query
 from kbqa.store.plan_sparql import to_sparql
@@ -21,10 +22,12 @@ VALUES = ["1", "2", "7", "-3", "2.5", '"a"', '"b"', '"Ab"@en', "true", '"1994-05
 VARIABLES = ["?a", "?b", "?c", "?d"]
 
 
-def open_both(folder, turtle):
+def open_both(folder, turtle, place=None):
     graph = ox.Store()
     graph.load(PREFIXES + turtle, ox.RdfFormat.TURTLE)
-    return SmallKb(load_turtle(folder / "kb.db", turtle)), graph
+    (folder / "facts.ttl").write_text(PREFIXES + turtle, encoding="utf-8")
+    load([folder / "facts.ttl"], place := place or folder / "kb.db")
+    return SmallKb(place), graph
 
 
 def comparable(term):
@@ -132,12 +135,12 @@ class RandomQueries:
         return self.pick(*[self.select(group)] * 8, f"ASK {group}", f"CONSTRUCT {{ ?a :s ?b . ?c :t 1 }} {group}")
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_random_queries_agree(tmp_path, monkeypatch, seed):
+@pytest.mark.parametrize("seed", range(2))
+def test_random_queries_agree(tmp_path, new_place, monkeypatch, seed):
     if seed % 2:  # Small data must meet the seams between batches too.
         monkeypatch.setattr(budget, "_FIRST_BATCH", 3)
     queries, answered = RandomQueries(seed), 0
-    kb, graph = open_both(tmp_path, queries.graph())
+    kb, graph = open_both(tmp_path, queries.graph(), new_place())
     with kb:
         for _ in range(100):
             ours, theirs = both_results(kb, graph, query := queries.query())

@@ -7,7 +7,7 @@ import os
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -52,14 +52,15 @@ def export(store: KnowledgeBase, destination: str | os.PathLike[str] | BinaryIO,
 def _write(store: SqlStore, stream: BinaryIO, format: str) -> int:
     written = 0
 
-    def counted() -> Iterator[pl.DataFrame]:
+    def counted() -> Generator[pl.DataFrame, None, None]:
         nonlocal written
         for frame in store.all_triples():
             written += frame.height
             yield frame
 
-    for piece in graph_text(counted(), format):
-        stream.write(piece)
+    with closing(counted()) as frames:
+        for piece in graph_text(frames, format):
+            stream.write(piece)
     return written
 
 

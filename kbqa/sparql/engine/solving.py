@@ -62,7 +62,8 @@ class Solver:
                 return self._filtered(pattern, self._unfiltered(pattern, given or pinned(self._session, pattern)))
             case Select():
                 given = narrowed(given, pattern.narrowable)
-                return self.select(pattern, given) if given else self._remembered(pattern)
+                streams = pattern.narrowable and pattern.keys is None and not pattern.computed
+                return self.select(pattern, given) if given or streams else self._remembered(pattern)
 
     def _side(self, pattern: Pattern | Chain) -> joins.Side:
         return joins.Side(self._variables(pattern), partial(self.solve, pattern))
@@ -119,7 +120,7 @@ class Solver:
         return [case in matched for case in cases]
 
     def _remembered(self, select: Select) -> Rows:
-        """A subquery that nothing narrows runs once, however many batches are joined to it."""
+        """A subquery that groups, computes or cuts runs once, however many batches are joined to it."""
         memo = self._session.memo
         if select not in memo:
             rows: list[Row] = []

@@ -29,6 +29,7 @@ from kbqa.sparql.syntax.triples import TripleParser
 _UPDATES = ("INSERT", "DELETE", "LOAD", "CLEAR", "DROP", "CREATE", "ADD", "MOVE", "COPY", "WITH")
 _NOT_TRIPLES = ("{", "}", "OPTIONAL", "MINUS", "FILTER", "BIND", "VALUES", "GRAPH", "SERVICE")
 _LARGEST_COUNT = 2**61
+MAX_STEPS = 200
 
 # A selected variable, where it is written, and its expression if it has one.
 _Column = tuple[Token, Bind | None]
@@ -243,6 +244,8 @@ class Parser:
         tokens = self.tokens
         if tokens.at("SERVICE"):
             raise tokens.error("SERVICE is refused, since a query reads only the KB")
+        if len(group.steps) >= MAX_STEPS and tokens.at("OPTIONAL", "MINUS", "BIND"):
+            raise tokens.error(f"a group has more than {MAX_STEPS} steps, such as OPTIONAL and BIND")
         if tokens.accept("FILTER"):
             group.filters.append(self._expressions.constraint())
         elif tokens.accept("OPTIONAL"):
