@@ -57,6 +57,9 @@ class VirtuosoCompiler(EngineCompiler):
     def _constant(self, node: Node) -> str:
         return self._reader.constant(node)
 
+    def _named(self, node: str, given: Sequence[Node]) -> Lines:
+        return [self._reader.values(node, given)]
+
     def _set(self, nodes: NodeSet, node: str, bound: bool = False) -> Lines:
         # Never as a filter: its `sameTerm` is not to be trusted.
         return super()._set(nodes, node)

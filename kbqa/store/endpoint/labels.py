@@ -121,7 +121,7 @@ class Labels:
         """Other languages are not fetched from a big KB, but for an entity that has no name in ours."""
         reader, schema = self._reader, self._schema
         relations = schema.among(LABEL_PROPERTIES) if schema.neighbours.end_filter else []
-        wanted = [node for node in unnamed if relations and reader.can_name(node) and node not in schema.described]
+        wanted = [node for node in unnamed if relations and reader.can_name(node) and node not in schema]
         labels: dict[Node, str] = {}
         for batch in batches(wanted, VALUES_PER_QUERY):
             body = f"{reader.values('?node', batch)} {reader.values('?relation', relations)} ?node ?relation ?end"

@@ -1,7 +1,7 @@
 """Names to nodes, on an engine that has no index of name keys."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from kbqa.names import name_key, name_words
 from kbqa.plan import Edge
 from kbqa.store.endpoint.labels import Labels, rank_of
+from kbqa.store.endpoint.nodes import iri_node
 from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.searches import Searches, search_wikibase
@@ -16,7 +17,7 @@ from kbqa.store.endpoint.spellings import likeliest_spelling, spellings
 from kbqa.store.endpoint.transport import Transport
 from kbqa.store.name_forms import identifier_label, shortened
 from kbqa.store.name_ranks import FOREIGN, MAX_VALUE_LENGTH
-from kbqa.store.name_vocabulary import REDIRECT
+from kbqa.store.name_vocabulary import DISAMBIGUATES, REDIRECT
 from kbqa.store.protocol import Name, NameKind
 from kbqa.store.sparql_terms import is_iri
 from kbqa.terms import Node, TermKind
@@ -44,6 +45,7 @@ class Lookup:
 
     def named(self, typed: Mapping[str, str], limit: int) -> dict[str, list[Name]]:
         """`typed` has a text for each key, the likeliest names first."""
+        typed = {key: text.encode(errors="replace").decode() for key, text in typed.items()}
         if new := {key: text for key, text in typed.items() if key and (key, text) not in self._named}:
             found = self._names_of(self._candidates(new))
             self._named.update({(key, text): found.get(key, []) for key, text in new.items()})
@@ -117,8 +119,11 @@ class Lookup:
         """By key, all that the candidates and their bearers are called. A search's own order is kept."""
         names = {node: own for node, own in self._labels.names(self._bearers(candidates)).items() if own}
         found = []
-        for page, target in self._redirects(names):
-            found.append((NameKind.ALIAS, target, names.pop(page)[0]))
+        for iri, kind in ((REDIRECT, NameKind.ALIAS), (DISAMBIGUATES, NameKind.SHORTENED)):
+            for page in list(names):
+                if targets := self._schema.neighbours.seen(page, Edge(iri_node(iri))):
+                    title = names.pop(page)[0].removesuffix(" (disambiguation)")
+                    found += [(kind, target, title) for target in targets]
         for node, (label, *aliases) in names.items():
             found += [(NameKind.LABEL, node, label), *((NameKind.ALIAS, node, alias) for alias in aliases)]
         found += [(NameKind.SHORTENED, *each) for each in _shortened((node, own[0]) for node, own in names.items())]
@@ -129,10 +134,6 @@ class Lookup:
         for kind, node, text in sorted(found, key=lambda each: each[0]):
             by_key[name_key(text)].setdefault(node, Name(node, kind))
         return {key: list(own.values()) for key, own in by_key.items()}
-
-    def _redirects(self, pages: Collection[Node]) -> list[tuple[Node, Node]]:
-        edges = [Edge(relation) for relation in self._schema.among([REDIRECT])]
-        return [(page, end) for page in pages for edge in edges for end in self._schema.neighbours.seen(page, edge)[:1]]
 
 
 def _shortened(labels: Iterable[tuple[Node, str]]) -> list[tuple[Node, str]]:

@@ -198,8 +198,9 @@ class Neighbours:
 
     def _fetch_pairs(self, pairs: list[Pair], inverse: bool) -> None:
         constant = self._reader.constant
-        given = " ".join(f"({constant(node)} {constant(edge.relation)})" for node, edge in pairs)
-        body = f"VALUES (?node ?relation) {{ {given} }} {_triple('?node', '?relation', inverse)} {self.end_filter}"
+        entries = [f"({constant(node)} {constant(edge.relation)})" for node, edge in pairs]
+        given = self._reader.listing("(?node ?relation)", entries)
+        body = f"{given} {_triple('?node', '?relation', inverse)} {self.end_filter}"
         rows, whole = self._reader.select("?node ?relation ?end", body)
         if whole:
             self.keep(rows, inverse)

@@ -9,6 +9,7 @@ from kbqa.errors import StoreError
 from kbqa.plan import Edge
 from kbqa.terms import RDF, XSD, Node, Term, TermKind
 
+ROUNDED_TYPES = frozenset((XSD + "double", XSD + "float"))
 _SHORT_YEAR = re.compile(r"^-(\d{1,3})(?!\d)")
 
 
@@ -39,7 +40,7 @@ def read_term(sent: dict[str, str], digits: dict[str, str] | None = None) -> Ter
         return Term(TermKind.IRI if sent["type"] == "uri" else TermKind.BLANK, str(value))
     if language := sent.get("xml:lang"):
         return Term(TermKind.LITERAL, str(value), None, language.lower())
-    if digits and datatype in (XSD + "double", XSD + "float"):
+    if digits and datatype in ROUNDED_TYPES:
         value = digits["value"] or value
     elif datatype in (XSD + "date", XSD + "dateTime", XSD + "gYear", XSD + "gYearMonth"):
         # Virtuoso counts the sign as one of a year's four digits.

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from kbqa.errors import StoreError, TooMuchWork
 from kbqa.plan import Edge
 from kbqa.store.endpoint.engine import Engine, Row
-from kbqa.store.endpoint.nodes import Nodes, digest, read_term
+from kbqa.store.endpoint.nodes import ROUNDED_TYPES, Nodes, digest, read_term
 from kbqa.store.sparql_terms import constant, iri
 from kbqa.terms import Node, Term, TermKind
 
@@ -40,6 +40,8 @@ class Reader:
         self.engine = engine
         self.nodes = nodes
         self.virtuoso = engine.traits.virtuoso
+        # Virtuoso rounds a double to six digits in a result, but not in STR. That is asked for once one is seen.
+        self._rounds = False
         # One row is left spare, to tell a full result from a cut one.
         self.most_rows = max(engine.traits.most_rows - 1, 1)
 
@@ -55,12 +57,18 @@ class Reader:
         return iri(term.value) if term.kind == TermKind.BLANK else constant(term)
 
     def values(self, variable: str, nodes: Iterable[Node]) -> str:
-        return f"VALUES {variable} {{ {' '.join(map(self.constant, nodes))} }}"
+        return self.listing(variable, list(map(self.constant, nodes)))
+
+    def listing(self, variables: str, entries: list[str]) -> str:
+        """VALUES. Virtuoso garbles a lone entry that is not a plain IRI, so that one is given twice."""
+        if self.virtuoso and len(entries) == 1 and not entries[0].startswith("<http"):
+            entries = entries * 2
+        return f"VALUES {variables} {{ {' '.join(entries)} }}"
 
     def number(self, node: Node) -> int:
         """The value of a count, or of a branch's own number."""
         try:
-            return int(self.nodes.term(node).value)
+            return int(self.nodes.term(node).value if node else "")
         except ValueError:
             raise StoreError(f"{self.engine.address} sent something other than a number for a count.") from None
 
@@ -108,16 +116,14 @@ class Reader:
         """Up to `limit` rows of the variables in `columns`."""
         limit = min(limit or self.most_rows, self.most_rows)
         names = [column[1:] for column in columns.split()]
-        projection = columns
-        if self.virtuoso:
-            # It rounds a double to six digits in a result, but not in STR.
-            projection += "".join(
-                f' (IF(isNumeric(?{name}), STR(?{name}), "") AS ?{name}_digits)'
-                for name in names
-                if name in _MAY_BE_NUMBERS
-            )
-        query = f"SELECT {'DISTINCT ' * distinct}{projection} WHERE {{ {body}\n}} LIMIT {limit + 1}"
+        may_be_numbers = [name for name in names if name in _MAY_BE_NUMBERS]
+        digits = "".join(f" (STR(?{name}) AS ?{name}_digits)" for name in may_be_numbers if self._rounds)
+        query = f"SELECT {'DISTINCT ' * distinct}{columns}{digits} WHERE {{ {body}\n}} LIMIT {limit + 1}"
         rows, cut = self.engine.select(query, seconds)
+        datatypes = (row[name].get("datatype") for row in rows for name in may_be_numbers if name in row)
+        if self.virtuoso and not digits and not ROUNDED_TYPES.isdisjoint(datatypes):
+            self._rounds = True
+            return self.select(columns, body, limit, seconds, distinct)
         with_blanks = [name for name in names if any(row.get(name, {}).get("type") == "bnode" for row in rows)]
         if with_blanks and not self.virtuoso:
             found = self._with_blanks(names, with_blanks, query, seconds)

@@ -12,9 +12,9 @@ from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.stages import Stages, is_plain
 from kbqa.store.endpoint.transport import Rejected
+from kbqa.store.plan_parts import tidy
 from kbqa.store.plan_support import supporting_facts
 from kbqa.store.protocol import Fact, KnowledgeBase, Outcome
-from kbqa.store.sql import _tidy
 from kbqa.terms import Node
 
 MOST_ANSWERS = 200_000
@@ -41,7 +41,7 @@ class Runner:
             if reader.virtuoso and plan.output in ("sum", "average"):
                 values = self._stages(seconds).values(plan.nodes, Measure(plan.path, "number"))
                 divisor = len(values) if plan.output == "average" else 1
-                return Outcome(value=_tidy(math.fsum(values) / divisor) if values else None)
+                return Outcome(value=tidy(math.fsum(values) / divisor) if values else None)
             if reader.virtuoso and not is_plain(plan.nodes):
                 count = len(self._stages(seconds).listed(plan.nodes))
                 return Outcome(value=count > 0 if plan.output == "exists" else count)
@@ -52,7 +52,7 @@ class Runner:
             rows = reader.select("?answer", f"{{ {query}\n}}", 1, seconds).rows
             if plan.output == "count":
                 return Outcome(value=reader.number(rows[0][0]) if rows else 0)
-            return Outcome(value=_tidy(float(reader.nodes.term(rows[0][0]).value)) if rows and rows[0][0] else None)
+            return Outcome(value=tidy(float(reader.nodes.term(rows[0][0]).value)) if rows and rows[0][0] else None)
 
     def support(self, plan: Plan, answers: Sequence[Node], limit: int) -> list[Fact]:
         seconds = self._reader.engine.seconds * _BRIEF

@@ -10,9 +10,9 @@ from kbqa.plan import Edge
 from kbqa.store.endpoint.name_usage import infer_name_rules
 from kbqa.store.endpoint.neighbours import Neighbours
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches
-from kbqa.store.endpoint.survey import SUBCLASS_RELATIONS, Survey, Surveyor
+from kbqa.store.endpoint.survey import IDENTIFYING, SUBCLASS_RELATIONS, Survey, Surveyor
 from kbqa.store.format import NUMBER
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, DIRECT_CLAIM, LABEL_PROPERTIES, REDIRECT, SCHEMA_RELATIONS
+from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, DIRECT_CLAIM, LABEL_PROPERTIES, SCHEMA_RELATIONS
 from kbqa.store.protocol import RelationInfo
 from kbqa.store.sparql_terms import iri, string
 from kbqa.terms import TYPE_RELATIONS, Node, Term, TermKind
@@ -24,6 +24,7 @@ SCANNABLE = 200_000
 _PER_NODE = 64
 _DEEPEST = 32
 _CLASSES_VISITED = 24
+_MEMBERS = 128
 
 
 class Schema(Mapping[Node, RelationInfo]):
@@ -67,7 +68,7 @@ class Schema(Mapping[Node, RelationInfo]):
 
     def identify(self, nodes: Collection[Node]) -> None:
         """Fetch the names and classes of nodes together, since whoever wants the one soon wants the other."""
-        identifying = [*self.name_properties(), *self.among((*TYPE_RELATIONS, *SUBCLASS_RELATIONS, REDIRECT))]
+        identifying = [*self.name_properties(), *self.among(IDENTIFYING)]
         self.neighbours.fetch(nodes, identifying, False, _PER_NODE)
 
     def classes_of(self, node: Node) -> list[Node]:
@@ -106,6 +107,7 @@ class Schema(Mapping[Node, RelationInfo]):
         self._describe_relations(self._commonest())
         self._describe_classes()
         sampled = {node for pairs in survey.samples.values() for pair in pairs for node in pair}
+        sampled |= self._some_members()
         self.identify(sampled)
         self.described |= sampled
         self._set_filters()
@@ -139,6 +141,15 @@ class Schema(Mapping[Node, RelationInfo]):
         self.survey.samples = self.survey.samples | self._surveyor.samples(new, spread=self.is_scannable)
         self.has_grown = True
 
+    def _largest_classes(self) -> list[Node]:
+        return [class_ for class_, _ in Counter(self.survey.classes).most_common(_CLASSES_VISITED)]
+
+    def _some_members(self) -> set[Node]:
+        """The search compares an entity with others of its class, in nearly every question."""
+        edges = [Edge(typing, True) for typing in self.among(TYPE_RELATIONS)]
+        found = (self.neighbours.follow(self._largest_classes(), edge, _MEMBERS) for edge in edges)
+        return {member for part in found for members in part.values() for member in members}
+
     def _look_around(self) -> None:
         """An engine lists its first triples by relation or by class, so more are found from the nodes in them."""
         survey = self.survey
@@ -146,7 +157,7 @@ class Schema(Mapping[Node, RelationInfo]):
         self.identify(sampled)
         met = Counter(class_ for node in sorted(sampled) for class_ in self.classes_of(node))
         self._surveyor.add_classes(survey, (class_ for class_, _ in met.most_common()))
-        largest = [class_ for class_, _ in Counter(survey.classes).most_common(_CLASSES_VISITED)]
+        largest = self._largest_classes()
         for typing in self.among(TYPE_RELATIONS):
             members = [ends[0] for ends in self.neighbours.follow(largest, Edge(typing, True), 1).values()]
             found = {edge.relation for edges in self.neighbours.edges(members, 1).values() for edge in edges}

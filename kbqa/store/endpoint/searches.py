@@ -39,7 +39,7 @@ class Searches:
         """Those of `terms` that are in some fact, each found through an index."""
         reader, found = self._reader, []
         for batch in batches(dict.fromkeys(map(constant, terms)), VALUES_PER_QUERY):
-            given = f"VALUES ?node {{ {' '.join(batch)} }}"
+            given = reader.listing("?node", batch)
             facts = ["?s ?p ?node", *(["?node ?p ?o"] if any(term[0] == "<" for term in batch) else [])]
             # EXISTS stops at the first fact, but after VALUES Virtuoso takes it to be false.
             tests = facts if reader.virtuoso else [f"FILTER EXISTS {{ {fact} }}" for fact in facts]

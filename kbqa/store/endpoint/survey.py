@@ -9,7 +9,14 @@ from kbqa.errors import TooMuchWork
 from kbqa.store.endpoint.reader import Reader, union
 from kbqa.store.endpoint.transport import Rejected
 from kbqa.store.name_rules import NameRule
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, DIRECT_CLAIM, LABEL_PROPERTIES, REDIRECT, SCHEMA_RELATIONS
+from kbqa.store.name_vocabulary import (
+    ALIAS_PROPERTIES,
+    DIRECT_CLAIM,
+    DISAMBIGUATES,
+    LABEL_PROPERTIES,
+    REDIRECT,
+    SCHEMA_RELATIONS,
+)
 from kbqa.store.sparql_terms import iri
 from kbqa.terms import OWL, RDF, RDFS, TYPE_RELATIONS, WDT, Node
 
@@ -23,7 +30,9 @@ _CLASSES = 1000
 _SAMPLE = 32
 
 SUBCLASS_RELATIONS = (RDFS + "subClassOf", WDT + "P279")
-_VOCABULARY = (*LABEL_PROPERTIES, *ALIAS_PROPERTIES, *TYPE_RELATIONS, *SUBCLASS_RELATIONS, *SCHEMA_RELATIONS, REDIRECT)
+# What is fetched about a node together with its names.
+IDENTIFYING = (*TYPE_RELATIONS, *SUBCLASS_RELATIONS, REDIRECT, DISAMBIGUATES)
+_VOCABULARY = (*LABEL_PROPERTIES, *ALIAS_PROPERTIES, *IDENTIFYING, *SCHEMA_RELATIONS)
 _PROPERTY_CLASSES = (RDF + "Property", OWL + "ObjectProperty", OWL + "DatatypeProperty")
 
 
