@@ -47,7 +47,9 @@ def read_facts(source):
         (read_ntriples, LINE, b"<a:s> <a:p> <<( <a:s> <a:p> <a:o> )>> ."),
         (read_facts, b"a|p|b", b"a|p"),
         (read_facts, b"/m/01\t/a/b\t/m/02", b"/m/01\t/a/b\t/m/03 Malta Gozo"),
+        (read_facts, b"a|p|b", b"a|p|b\0\0"),
         (read_names, b"/m/01\tAl", b"/m/02 Bo"),
+        (read_names, b"/m/01\tAl", b"Bo\t/m/02"),
     ],
 )
 def test_exactly_the_invalid_lines_are_skipped(tmp_path, monkeypatch, read, good, bad, newline):
@@ -97,10 +99,22 @@ def test_triples_are_told_from_a_table(tmp_path):
     assert is_triples(source_of(tmp_path, b"torn\na|p|b\nc|q|d\ne|p|f\n"))
 
 
+def test_names_from_a_spreadsheet(tmp_path):
+    found = rows(read_names(source_of(tmp_path, '"a"\t"Al\u00a0Bo"\r\nb\t"Heroes"\t\r\n'.encode())))
+    assert [row[:2] for row in found] == [(EX + "a", "Al Bo"), (EX + "b", '"Heroes"')]
+
+
 def test_a_long_file_of_names_that_stops_in_a_line(tmp_path):
     source = source_of(tmp_path, b"/m/01\tAl\n" * 2000 + b"/m/02\tAlbert Ein")
     rows(read_names(source))
     assert source.notes == ["data: line 2001 has no line break at its end. Check that the file is not cut short."]
+
+
+@pytest.mark.parametrize(("ending", "notes"), [(b"", 1), (b"# completed 2019-08-30T10:00:00Z\n", 0)])
+def test_a_dbpedia_file_that_stops_between_lines(tmp_path, ending, notes):
+    source = source_of(tmp_path, b"# started 2019-08-30T09:00:00Z\n" + LINE + b"\n" + ending)
+    rows(read_rdf(source, "turtle"))
+    assert ["cut short" in note for note in source.notes] == [True] * notes
 
 
 def test_the_lines_of_freebase_and_dbpedia(tmp_path):

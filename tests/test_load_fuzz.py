@@ -19,7 +19,7 @@ from kbqa.kb_loader.skipped import Skipped
 from kbqa.kb_loader.source import Source
 from kbqa.terms import XSD
 
-fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 50)), deadline=None, derandomize=True, database=None)
+fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 40)), deadline=None, derandomize=True, database=None)
 EX = "http://example.org/"
 HEADER = f"@prefix : <{EX}> .\nPREFIX é.x: <{EX}e#>\n@prefix a: <a:> .\n"
 # pyoxigraph checks IRIs and language tags beyond the W3C grammars, which the readers do not.

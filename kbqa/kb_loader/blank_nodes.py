@@ -34,7 +34,7 @@ class BlankNodes:
             self._seen.close()
 
     def scope(self, frame: pl.DataFrame) -> Triples:
-        if not any(frame[end].str.starts_with(BLANK_PREFIX).any() for end in _IS_BLANK):
+        if not any(frame.select(is_blank.any() for is_blank in _IS_BLANK.values()).row(0)):
             return Triples(frame)
         blank = frame.select(**{end: pl.when(is_blank).then(end) for end, is_blank in _IS_BLANK.items()})
         local = {end: "_" + pl.col(end).str.strip_prefix(BLANK_PREFIX) for end in _IS_BLANK}

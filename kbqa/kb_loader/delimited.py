@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from kbqa.kb_loader.identifiers import FREEBASE_ID, freebase_iris, iris, is_bare
+from kbqa.kb_loader.identifiers import FREEBASE_ID, as_typed, freebase_iris, iris, is_bare
 from kbqa.kb_loader.source import Source
 from kbqa.store.batches import Batch, GivenAs, GivenNames, Triples
 from kbqa.store.literal_values import is_number_or_date
@@ -79,27 +79,18 @@ def read_delimited(source: Source) -> Iterator[Batch]:
 
 def _fields(source: Source, lines: pl.DataFrame, separator: str) -> pl.DataFrame:
     parts = pl.col("text").str.splitn(separator, 4).struct.rename_fields([*_FIELDS, "more"]).struct.unnest()
-    rows = lines.with_columns(parts).with_columns(pl.col(_FIELDS).str.strip_chars().fill_null(""))
+    rows = source.without_zeros(lines).with_columns(parts).with_columns(pl.col(_FIELDS).str.strip_chars().fill_null(""))
     if lines["text"].str.contains('["\u00a0]').any():
-        rows = rows.with_columns(**{field: _as_typed(pl.col(field)) for field in _FIELDS})
+        rows = rows.with_columns(**{field: as_typed(pl.col(field), _P.str.starts_with('"')) for field in _FIELDS})
     more = (pl.col("more").str.strip_chars(separator + " ") != "").fill_null(False)
     is_blank = pl.all_horizontal(pl.col(_FIELDS) == "") & ~more
-    # A download that stopped can leave zeros in place of the rest.
-    is_bad = pl.any_horizontal(pl.col(_FIELDS) == "") | more | pl.col("text").str.contains("\0", literal=True)
+    is_bad = pl.any_horizontal(pl.col(_FIELDS) == "") | more
     bad = rows.select(is_bad).to_series()
     if not bad.any():
         return rows
     problem = f"expected a subject, a relation and an object, separated by {_SEPARATORS[separator]}"
     source.reject(rows.filter(bad, ~is_blank), problem)
     return rows.filter(~bad)
-
-
-def _as_typed(field: pl.Expr) -> pl.Expr:
-    """Undo what a spreadsheet does on export. Other quotes are part of the name: "Heroes" is not Heroes."""
-    inner = field.str.extract(r'^"((?:[^"]|"")*)"$')
-    exported = _P.str.starts_with('"') | inner.str.contains('""', literal=True)
-    unquoted = pl.when(exported).then(inner).str.replace_all('""', '"', literal=True)
-    return pl.coalesce(unquoted, field).str.replace_all("\u00a0", " ", literal=True)
 
 
 def _relations_with_values(source: Source, blocks: Iterator[pl.DataFrame]) -> list[str]:

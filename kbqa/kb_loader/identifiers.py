@@ -1,4 +1,4 @@
-"""The IRIs for what tab- and pipe-separated files write in place of one."""
+"""The names that tab- and pipe-separated files write in place of IRIs, and the IRIs for them."""
 
 import polars as pl
 
@@ -33,6 +33,14 @@ def iris(names: pl.Expr, base: str) -> pl.Expr:
         .then(freebase_iris(inner))
         .otherwise(under + names.str.replace_many(_UNSAFE, _ESCAPED))
     )
+
+
+def as_typed(field: pl.Expr, all_quoted: pl.Expr) -> pl.Expr:
+    """Undo what a spreadsheet does on export. Other quotes are part of the name: "Heroes" is not Heroes."""
+    inner = field.str.extract(r'^"((?:[^"]|"")*)"$')
+    exported = all_quoted | inner.str.contains('""', literal=True)
+    unquoted = pl.when(exported).then(inner).str.replace_all('""', '"', literal=True)
+    return pl.coalesce(unquoted, field).str.replace_all("\u00a0", " ", literal=True)
 
 
 def _unbracketed(names: pl.Expr) -> pl.Expr:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from kbqa.kb_loader.identifiers import iris
+from kbqa.kb_loader.identifiers import FREEBASE_ID, as_typed, iris
 from kbqa.kb_loader.source import Source
 from kbqa.kb_loader.spelling import STRING, split_literals
 from kbqa.store.batches import GivenAs, GivenNames
@@ -14,8 +14,9 @@ _ENGLISH = r'(?i)"@(?:en|mul)(?:-[a-z0-9\-]*)?$'
 
 
 def read_names(source: Source) -> Iterator[GivenNames]:
-    bad = (pl.col("id") == "") | pl.col("name").is_null() | pl.col("text").str.contains("\0", literal=True)
-    for lines in source.lines():
+    swapped = pl.col("name").str.contains(FREEBASE_ID) & ~pl.col("id").str.contains(FREEBASE_ID)
+    bad = (pl.col("id") == "") | pl.col("name").is_null() | swapped
+    for lines in map(source.without_zeros, source.lines()):
         fields = lines["text"].str.strip_chars_end().str.splitn("\t", 5).struct.unnest()
         id, second, third, fourth, more = map(pl.col, fields.columns)
         is_long = fourth.is_not_null() & more.is_null() & second.str.contains("(?i)name|alias|label")
@@ -26,6 +27,10 @@ def read_names(source: Source) -> Iterator[GivenNames]:
                 name=pl.when(third.is_null()).then(second).when(is_long).then(third).str.strip_chars(),
             )
         )
+        if lines["text"].str.contains('["\u00a0]').any():
+            all_quoted = pl.col("id").str.starts_with('"')
+            typed = pl.when(pl.col("property").is_null()).then(as_typed(pl.col("name"), all_quoted)).otherwise("name")
+            rows = rows.with_columns(id=as_typed(pl.col("id"), all_quoted), name=typed)
         source.reject(
             rows.filter(bad), "expected an id and a name separated by a tab, or the four fields of FB5M.name.txt"
         )
@@ -45,5 +50,5 @@ def _with_literals_read(rows: pl.DataFrame) -> pl.DataFrame:
     strings = rows.select(pl.when(is_literal).then(name).str.replace(_LANGUAGE, '"')).to_series()
     texts, _ = split_literals(strings.set(~strings.str.contains(f"^{STRING}$"), None))
     # A name with a stray quote or backslash in it is still a name, so it is taken as it stands.
-    as_typed = strings.str.strip_prefix('"').str.strip_suffix('"')
-    return rows.with_columns(name=pl.coalesce(texts, as_typed, name))
+    unquoted = strings.str.strip_prefix('"').str.strip_suffix('"')
+    return rows.with_columns(name=pl.coalesce(texts, unquoted, name))

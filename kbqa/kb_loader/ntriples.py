@@ -36,7 +36,7 @@ _ANY_SPELLING = (
     rf"{_GAP}(?<graph>{_ESCAPED_NODE})?{_GAP}\.{_GAP}(?:#.*)?$"
 )
 
-_TEXT = pl.col("text")
+_TEXT, _S, _P, _O = map(pl.col, ["text", "s", "p", "o"])
 
 
 def read_lines(source: Source, *, quads: bool) -> Iterator[Triples]:
@@ -51,15 +51,18 @@ def read_lines(source: Source, *, quads: bool) -> Iterator[Triples]:
 def parse_lines(source: Source, lines: pl.DataFrame, *, quads: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """A frame for `Triples`, and the lines that are neither a statement nor a comment."""
     texts = lines["text"]
-    tabs = texts.head(100).str.contains(">\t", literal=True).sum() * 2 > len(texts.head(100))
+    start = texts.head(20).to_list()
+    tabs = sum(">\t" in text for text in start) * 2 > len(start)
     terms = _cut(texts, "\t" if tabs else " ")
     objects = f"(?:{_OBJECT}|{BARE_VALUE})" if tabs else _OBJECT
-    usual = (
-        texts.str.ends_with(".")
-        & _matches(terms["s"], f"^{_NODE}$")
-        & _matches(terms["p"], f"^{IRI}$")
-        & terms["o"].str.contains(rf"^(?:{objects}|{_OBJECT}[ \t]{_NODE})$" if quads else f"^{objects}$")
-    ).fill_null(False)
+    # Subjects come in runs and predicates are few, so most of them need no matching.
+    subjects, predicates = pl.when(_S.ne_missing(_S.shift())).then(_S), _P.unique()
+    is_usual = (
+        subjects.str.contains(f"^{_NODE}$").forward_fill()
+        & _P.is_in(predicates.filter(predicates.str.contains(f"^{IRI}$")).implode())
+        & _O.str.contains(rf"^(?:{objects}|{_OBJECT}[ \t]{_NODE})$" if quads else f"^{objects}$")
+    )
+    usual = terms.select(is_usual.fill_null(False)).to_series()
     invalid = lines.clear()
     if not usual.all():
         others = lines.filter(~usual).filter(~_TEXT.str.contains(rf"^{_GAP}#"))
@@ -82,16 +85,9 @@ def parse_written(source: Source, written: bytes, *, quads: bool) -> pl.DataFram
 
 
 def _cut(texts: pl.Series, separator: str) -> pl.DataFrame:
-    """`s`, `p` and `o`, which is all that is left before the final dot."""
+    """`s`, `p` and `o`, which is all that is left before the final dot, if there is one."""
     terms = texts.str.splitn(separator, 3).struct.rename_fields(["s", "p", "o"]).struct.unnest()
-    return terms.with_columns(terms["o"].str.head(-1).str.strip_chars_end(" \t"))
-
-
-def _matches(terms: pl.Series, pattern: str) -> pl.Series:
-    """Subjects and predicates recur, and finding the distinct ones is quicker than matching them all."""
-    distinct = terms.unique()
-    wrong = distinct.filter(~distinct.str.contains(pattern))
-    return terms.is_not_null() if wrong.is_empty() else ~terms.is_in(wrong.implode())
+    return terms.with_columns(o=pl.when(_O.str.ends_with(".")).then(_O.str.head(-1).str.strip_chars_end(" \t")))
 
 
 def _respelt(lines: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
@@ -109,17 +105,14 @@ def _respelt(lines: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
 
 
 def _values(source: Source, terms: pl.DataFrame, *, quads: bool) -> pl.DataFrame:
-    objects = terms["o"]
-    if quads:
-        # A graph name has no quote in it, so a match cannot start inside a literal.
-        graph = r'[ \t][^" \t]+$'
-        if objects.str.contains(graph).any():
-            source.note("graph names were dropped.")
-            objects = objects.str.replace(graph, "")
-    is_node = objects.str.starts_with("<") | objects.str.starts_with("_")
-    return triples_frame(
-        unbracketed(terms["s"]), unbracketed(terms["p"]), unbracketed(objects.set(~is_node, None)), objects
-    )
+    # A graph name has no quote in it, so a match cannot start inside a literal.
+    graph = r'[ \t][^" \t]+$'
+    if quads and terms["o"].str.contains(graph).any():
+        source.note("graph names were dropped.")
+        terms = terms.with_columns(_O.str.replace(graph, ""))
+    node = pl.when(_O.str.starts_with("<") | _O.str.starts_with("_")).then(unbracketed(_O))
+    s, p, nodes = terms.select(s=unbracketed(_S), p=_P.str.slice(1).str.head(-1), node=node)
+    return triples_frame(s, p, nodes, terms["o"])
 
 
 def line_problem(text: str, *, quads: bool) -> str:

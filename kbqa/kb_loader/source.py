@@ -19,12 +19,14 @@ from kbqa.kb_loader.archives import DAMAGE, unpacked
 from kbqa.kb_loader.formats import COMPRESSIONS
 from kbqa.kb_loader.skipped import Skipped
 
-BLOCK_BYTES = 8 << 20
+# The allocator hands 8 MB or more straight back to the system, and fresh pages cost as much as the parsing.
+BLOCK_BYTES = 6 << 20
 LINE_BYTES = 32 << 20
 NOT_UTF8 = "the text is not UTF-8. Save the file as UTF-8"
 _QUOTED_LENGTH = 120
 _LINES_A_PAGE = 4096
 _TYPED_LINES = 1_000
+_ENDING_BYTES = 200
 
 # How files begin that no reader can use. Skipping their invalid lines would skip them whole.
 _NOT_DUMPS = {
@@ -104,6 +106,14 @@ class Source:
             self._dropped[page] |= 1 << bit
             self.skipped.add(self._place(line), problem, text)
 
+    def without_zeros(self, lines: pl.DataFrame) -> pl.DataFrame:
+        """Reject lines with a zero byte, which a download that stopped can leave in place of the rest."""
+        zeros = lines["text"].str.contains("\0", literal=True)
+        if not zeros.any():
+            return lines
+        self.reject(lines.filter(zeros), "the line has a zero byte in it")
+        return lines.filter(~zeros)
+
     def _place(self, line: int | None) -> str:
         return f"{self.shown_as}, line {line}" if line else self.shown_as
 
@@ -131,8 +141,9 @@ class Source:
 
     def blocks(self, block_bytes: int | None = None) -> Iterator[tuple[int, bytes]]:
         """Blocks of whole lines, each with the number of its first line."""
-        first, rest = 1, b""
+        first, rest, ending = 1, b"", b""
         with self.open() as stream:
+            is_dbpedia = re.match(rb"# started \d{4}-", stream.peek())
             while block := b"".join([rest, stream.read(block_bytes or BLOCK_BYTES), stream.readline(LINE_BYTES)]):
                 rest = b""
                 if not block.endswith(b"\n"):
@@ -144,7 +155,10 @@ class Source:
                         block, rest = block[:end], block[end:]
                 yield first, block
                 first += count_lines(block)
-                self._open_line = 0 if block.endswith((b"\n", b"\r")) else first
+                ending = (ending + block[-_ENDING_BYTES:])[-_ENDING_BYTES:]
+        self._open_line = 0 if ending.endswith((b"\n", b"\r")) else first
+        if is_dbpedia and b"# completed " not in ending:
+            self.note("it has DBpedia's `# started` line, but no `# completed`. Check that it is not cut short.")
 
     def note_open_end(self) -> None:
         """For formats in which a line that was cut short can still be valid. A short file was probably typed."""

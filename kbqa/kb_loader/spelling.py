@@ -54,18 +54,21 @@ def _character(escape: re.Match[str]) -> str:
     return chr(int(text[2:], 16)) if text[1] == "U" else _ESCAPED[text[1]]
 
 
-def unbracketed(terms: pl.Series) -> pl.Series:
+def unbracketed(terms: pl.Expr) -> pl.Expr:
     """IRIs without their angle brackets. Blank nodes stay as they are."""
-    inner, is_iri = terms.str.slice(1).str.head(-1), terms.str.starts_with("<")
-    return inner if is_iri.all() else inner.zip_with(is_iri, terms)
+    return pl.when(terms.str.starts_with("<")).then(terms.str.slice(1).str.head(-1)).otherwise(terms)
 
 
 def split_literals(literals: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The texts of literals in one or three double quotes, and what follows the quotes."""
-    end = pl.lit(literals.str.find('"[^"]*$').cast(pl.Int64))
-    quotes = pl.lit(literals.str.starts_with('"""').cast(pl.Int64) * 2 + 1)
-    spelt = pl.lit(literals).str
-    parts = pl.select(text=spelt.slice(quotes, end + 1 - 2 * quotes), suffix=spelt.slice(end + 1))
+    literal, end = pl.col("literal").str, pl.col("end")
+    quotes = literal.starts_with('"""').cast(pl.Int64) * 2 + 1
+    parts = (
+        pl.LazyFrame({"literal": literals})
+        .with_columns(end=literal.find('"[^"]*$').cast(pl.Int64) + 1)
+        .select(text=literal.slice(quotes, end - 2 * quotes), suffix=literal.slice(end))
+        .collect(engine="in-memory")
+    )
     return unescaped(parts["text"]), parts["suffix"]
 
 
@@ -92,12 +95,16 @@ def _bare_datatypes(values: pl.Series) -> pl.Series:
     return pl.select(datatype).to_series()
 
 
+def _in_full(iris: pl.Series) -> pl.Series:
+    return pl.select(unbracketed(pl.lit(iris))).to_series()
+
+
 def triples_frame(
     s: pl.Series,
     p: pl.Series,
     nodes: pl.Series,
     objects: pl.Series,
-    iris: Callable[[pl.Series], pl.Series] = unbracketed,
+    iris: Callable[[pl.Series], pl.Series] = _in_full,
 ) -> pl.DataFrame:
     """A frame for `Triples`. An object is the one in `nodes` or, where that is null, the literal in `objects`.
 

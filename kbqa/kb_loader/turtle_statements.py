@@ -77,14 +77,18 @@ def _triples(piece: Piece, prefixes: dict[str, str]) -> pl.DataFrame:
 
 
 def _nodes(tokens: pl.Series, prefixes: dict[str, str], pattern: str) -> pl.Series:
-    _require(tokens.str.contains(f"^(?:{pattern})$").all())
-    in_full = tokens.str.starts_with("<")
-    if in_full.all():
-        return unbracketed(tokens)
-    prefix, local = tokens.set(in_full, None).str.splitn(":", 2).struct.unnest()
-    namespaces = prefix.replace_strict(prefixes | {"_": "_:"}, default=None, return_dtype=pl.String)
-    _require(namespaces.null_count() == prefix.null_count())
-    if local.str.contains("\\", literal=True).any():
-        local = local.str.replace_all("\\", "", literal=True)
-    expanded = namespaces + local
-    return expanded.fill_null(unbracketed(tokens)) if in_full.any() else expanded
+    namespaces = prefixes | {"_": "_:"}
+    token, colon = pl.col("token"), pl.col("colon")
+    number = token.str.head(colon).cast(pl.Enum(list(namespaces)), strict=False).to_physical()
+    expanded = pl.lit(pl.Series(list(namespaces.values()))).gather(number) + token.str.slice(colon + 1)
+    nodes, valid, escaped = (
+        pl.DataFrame({"token": tokens})
+        .with_columns(colon=pl.when(~token.str.starts_with("<")).then(token.str.find(":", literal=True)))
+        .select(
+            node=pl.when(colon.is_null()).then(unbracketed(token)).otherwise(expanded),
+            valid=token.str.contains(f"^(?:{pattern})$").all(),
+            escaped=token.str.contains("\\", literal=True).any(),
+        )
+    )
+    _require(valid.all() and nodes.null_count() == tokens.null_count())
+    return nodes.str.replace_all("\\", "", literal=True) if escaped.any() else nodes
