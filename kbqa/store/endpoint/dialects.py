@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from kbqa.errors import TooMuchWork
 from kbqa.plan import Comparator, Condition, Edge, Follow, Members, Named, NodeSet, Path, Ranked, Reaches, Scale, Step
-from kbqa.store.endpoint.reader import Reader
+from kbqa.store.endpoint.reader import NOTHING, Reader
 from kbqa.store.format import NUMBER
 from kbqa.store.plan_sparql import Compiler, Lines
 from kbqa.store.protocol import KnowledgeBase
@@ -58,7 +58,8 @@ class VirtuosoCompiler(EngineCompiler):
         return self._reader.constant(node)
 
     def _named(self, node: str, given: Sequence[Node]) -> Lines:
-        return [self._reader.values(node, given)]
+        values = self._reader.values(node, given)
+        return [values, f"FILTER({node} != {NOTHING})"] if NOTHING in values else [values]
 
     def _set(self, nodes: NodeSet, node: str, bound: bool = False) -> Lines:
         # Never as a filter: its `sameTerm` is not to be trusted.

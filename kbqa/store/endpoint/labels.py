@@ -16,7 +16,7 @@ from kbqa.store.literal_values import with_number_and_date
 from kbqa.store.name_forms import identifier_label
 from kbqa.store.name_ranks import CAPITALISED, FOREIGN, KEPT_AS_ALIASES, TIER_OF_USE, Tier, language_rank
 from kbqa.store.name_rules import NameRule
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES, SCHEMA_CLASSES
+from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES, SCHEMA_CLASSES, SCHEMA_RELATIONS
 from kbqa.store.protocol import NodeInfo
 from kbqa.terms import Node, Term, TermKind
 
@@ -110,11 +110,11 @@ class Labels:
     @cached_property
     def _relations_and_classes(self) -> set[Node]:
         schema = self._schema
-        hierarchy = [Edge(relation) for relation in schema.among(SUBCLASS_RELATIONS)]
+        edges = [Edge(relation) for relation in schema.among((*SUBCLASS_RELATIONS, *SCHEMA_RELATIONS))]
         found = set(schema.survey.classes)
-        for node, edge in product(schema.described.copy(), hierarchy):
-            if above := schema.neighbours.seen(node, edge):
-                found.update([node, *above])
+        for node, edge in product(schema.described.copy(), edges):
+            if others := schema.neighbours.seen(node, edge):
+                found.update([node, *others])
         return found
 
     def _foreign_labels(self, unnamed: list[Node]) -> dict[Node, str]:

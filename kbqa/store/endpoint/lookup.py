@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import islice
 
 import polars as pl
 
+from kbqa.errors import TooMuchWork
 from kbqa.names import name_key, name_words
 from kbqa.plan import Edge
 from kbqa.store.endpoint.labels import Labels, rank_of
@@ -91,9 +93,10 @@ class Lookup:
             texts += [" ".join(words[cut:]) for words in map(str.split, texts) for cut in range(1, len(words))]
         found = []
         if self._schema.is_scannable:
-            found += searches.scan({*map(name_key, texts), *typed})
-            # The scan compares only ASCII letters.
-            texts = [text for text in texts if not name_key(text).isascii()]
+            with suppress(TooMuchWork):
+                found += searches.scan({*map(name_key, texts), *typed})
+                # The scan compares only ASCII letters.
+                texts = [text for text in texts if not name_key(text).isascii()]
         elif self._search_api and not many:
             hits = (search_wikibase(self._search_api, text, self._reader.engine.seconds) for text in best.values())
             found += [self._reader.nodes.iri(hit) for each in hits for hit in each if is_iri(hit)]

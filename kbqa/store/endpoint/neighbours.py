@@ -198,8 +198,8 @@ class Neighbours:
 
     def _fetch_pairs(self, pairs: list[Pair], inverse: bool) -> None:
         constant = self._reader.constant
-        entries = [f"({constant(node)} {constant(edge.relation)})" for node, edge in pairs]
-        given = self._reader.listing("(?node ?relation)", entries)
+        entries = " ".join(f"({constant(node)} {constant(edge.relation)})" for node, edge in pairs)
+        given = f"VALUES (?node ?relation) {{ {entries} }}"
         body = f"{given} {_triple('?node', '?relation', inverse)} {self.end_filter}"
         rows, whole = self._reader.select("?node ?relation ?end", body)
         if whole:

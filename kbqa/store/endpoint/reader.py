@@ -14,6 +14,7 @@ from kbqa.terms import Node, Term, TermKind
 # Engines compile a long list of values or branches in more than linear time.
 VALUES_PER_QUERY = 500
 BRANCHES_PER_QUERY = 100
+NOTHING = "<urn:kbqa:nothing>"
 _MAY_BE_NUMBERS = ("node", "end", "example", "answer", "score")
 
 T = TypeVar("T")
@@ -59,11 +60,11 @@ class Reader:
     def values(self, variable: str, nodes: Iterable[Node]) -> str:
         return self.listing(variable, list(map(self.constant, nodes)))
 
-    def listing(self, variables: str, entries: list[str]) -> str:
-        """VALUES. Virtuoso garbles a lone entry that is not a plain IRI, so that one is given twice."""
-        if self.virtuoso and len(entries) == 1 and not entries[0].startswith("<http"):
-            entries = entries * 2
-        return f"VALUES {variables} {{ {' '.join(entries)} }}"
+    def listing(self, variable: str, entries: list[str]) -> str:
+        """VALUES. Virtuoso garbles some short lists of literals or blank nodes, unless an IRI is among them."""
+        if self.virtuoso and any(entry.startswith(('"', "<nodeID:")) for entry in entries):
+            entries = [*entries, NOTHING]
+        return f"VALUES {variable} {{ {' '.join(entries)} }}"
 
     def number(self, node: Node) -> int:
         """The value of a count, or of a branch's own number."""

@@ -11,7 +11,7 @@ from urllib.request import Request
 from kbqa.errors import StoreError, TooMuchWork
 from kbqa.names import name_words
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches, union
-from kbqa.store.endpoint.schema import Schema
+from kbqa.store.endpoint.schema import SCANNABLE, Schema
 from kbqa.store.endpoint.transport import Rejected, Transport
 from kbqa.store.name_ranks import MAX_VALUE_LENGTH
 from kbqa.store.sparql_terms import constant, string
@@ -26,6 +26,7 @@ _SEARCH_RESULTS = 20
 # Engines disagree about patterns beyond ASCII, so a term is matched in its percent-encoded form.
 _ENCODED = "LCASE(ENCODE_FOR_URI(STR(?node)))"
 _NOT_IN_KEY = '"%25..|%..|[^a-z0-9]"'
+_GAP = "[^a-z0-9]*"
 _NAMESPACE = '"^.*%(2f|23)|^[a-z]+%3a"'
 _QUALIFIER = '"%(25)?2[8c].*$"'
 
@@ -48,15 +49,16 @@ class Searches:
 
     def scan(self, keys: Collection[str]) -> list[Node]:
         """The texts and IRIs of a small KB that may have one of `keys`, whole or shortened."""
-        return self._matching(self._everything(), _has_key(keys))
+        return self._matching(self._everything(_starting(keys)), _has_key(keys))
 
     def scan_from(self, prefix: str, limit: int) -> list[Node]:
         test = f"STRSTARTS(REPLACE(?text, {_NOT_IN_KEY}, ''), {string(_skeleton(prefix))})"
-        return self._matching(self._everything(only_names=True), test, limit)
+        return self._matching(self._everything(_starting([prefix]), only_names=True), test, limit)
 
     def scan_for_word(self, word: str, limit: int) -> list[Node]:
         test = f"REGEX(?text, {string(f'(^|%(25)?..|[^a-z0-9]){_skeleton(word)}($|[^a-z0-9])')})"
-        return self._matching(self._everything(only_names=True), test, limit) if _skeleton(word) else []
+        source = self._everything(_skeleton(word), only_names=True)
+        return self._matching(source, test, limit) if _skeleton(word) else []
 
     def in_text_index(self, typed: Mapping[str, str]) -> list[Node]:
         """The names in Virtuoso's text index that may have one of the keys of `typed`."""
@@ -79,14 +81,17 @@ class Searches:
         pattern = f"?s ?p ?node . ?node <bif:contains> {expression} FILTER(?p IN ({names}))"
         return f"SELECT ?node WHERE {{ {pattern} }} LIMIT {limit}"
 
-    def _everything(self, only_names: bool = False) -> str:
+    def _everything(self, rough: str, only_names: bool = False) -> str:
+        """The terms that hold the pattern `rough` or an unusual character. It spares most terms the exact test."""
+        test = f'REGEX(STR(?node), {string(f"{rough}|[^ -~]|[%&]")}, "i")'
         names = self._reader.values("?p", properties) if (properties := self._schema.name_properties()) else ""
         parts = []
         if names or not only_names:
             parts.append(f"{names * only_names} ?s ?p ?node FILTER(isLiteral(?node))")
         if self._schema.survey.namespaces:
             parts += ["?node ?p ?o FILTER(isIRI(?node))", "?s ?p ?node FILTER(isIRI(?node))"]
-        return union(f"SELECT DISTINCT ?node WHERE {{ {part} }}" for part in parts)
+        # The limit keeps an engine from moving the exact test inside.
+        return union(f"SELECT DISTINCT ?node WHERE {{ {part} FILTER({test}) }} LIMIT {SCANNABLE}" for part in parts)
 
     def _matching(self, source: str, test: str, limit: int | None = None) -> list[Node]:
         """The `?node`s of `source` that pass a `test` on their encoded `?text`."""
@@ -97,6 +102,12 @@ class Searches:
 
 def _skeleton(key: str) -> str:
     return re.sub("[^a-z0-9]", "", key)
+
+
+def _starting(keys: Collection[str]) -> str:
+    """A pattern for a text, or an IRI's last part, that starts as one of `keys` does."""
+    starts = sorted({_GAP.join(_skeleton(key)[:3]) for key in keys} - {""})
+    return f"(^|[/#:]){_GAP}({'|'.join(starts) or '$'})"
 
 
 def _has_key(keys: Collection[str]) -> str:
