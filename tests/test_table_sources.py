@@ -3,7 +3,9 @@
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
+from postgresql import PASSWORD
 from table_files import BASE, Read, read, write
 
 import kbqa
@@ -74,6 +76,30 @@ def test_a_database_links_by_its_foreign_keys(tmp_path):
     assert [found["Ann", "born"], found["Ann", "photo"]] == [["1980-02-03"], []]
     assert "binary data in photo" in found.notes
     assert path.read_bytes() == before
+
+
+def test_postgresql_as_a_source(postgresql_url):
+    with psycopg.connect(postgresql_url, autocommit=True) as connection:
+        connection.execute("create database source")
+    url = postgresql_url.removesuffix("postgres") + "source"
+    with psycopg.connect(url) as connection:
+        connection.execute(
+            """create table teams (id int primary key, name text, tags text[], budget numeric, founded timestamp);
+            create table "Our Staff" (name text, works_for int references teams, active boolean);
+            create table nothing ();
+            insert into teams values (1, 'Sales', '{a,b}', 1.250, '2020-01-02 03:04');
+            insert into "Our Staff" values ('Ann', 1, true);"""
+        )
+    found = Read(read_database(url, BASE, None, [].append), list)
+    assert [found["Ann", "works_for"], found["Ann", "active"]] == [["<Sales>"], ["true"]]
+    assert [found["Sales", p] for p in ("tags", "budget", "founded")] == [
+        ["a", "b"],
+        ["1.250"],
+        ["2020-01-02T03:04:00"],
+    ]
+    with pytest.raises(InputError, match="authentication failed") as caught:
+        list(read_database(url.replace(PASSWORD, "wr0ng"), BASE, None, print))
+    assert "wr0ng" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,23 @@ def test_odd_headers_lose_nothing(tmp_path):
     assert [found["Ann", p] for p in ("phone", "phone_2", "column_4", "2020")] == [["a"], ["b"], ["c"], ["2"]]
 
 
+def test_a_header_that_leaves_columns_unnamed_is_still_the_header(tmp_path):
+    assert read(tmp_path, {"t.csv": "Name,Email,,\nAnn,a@x,p,q\nBob,b@x,r,s\n"})["Ann", "column_3"] == ["p"]
+
+
+def test_titles_that_look_like_numbers_are_names(tmp_path):
+    assert read(tmp_path, {"films.csv": "Title,Year\n1917,2019\n300,2006\nAlien,1979\n"})["300", "year"] == ["2006"]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [("Name\nAnn\nLee, Bob\n", "line 3: expected 1 cell"), ("Ann,Oslo\nBob,Oslo\n", "line 1: this looks like a row")],
+)
+def test_no_row_is_taken_for_the_header(tmp_path, text, problem):
+    with pytest.raises(InputError, match=problem):
+        read(tmp_path, {"t.csv": text})
+
+
 def test_a_firm_called_total_is_kept(tmp_path):
     assert read(tmp_path, {"t.csv": "name,sales\nShell,380\nBP,240\nTotal,260\n"})["Total", "sales"] == ["260"]
 

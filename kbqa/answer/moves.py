@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple, cast
 
 from kbqa import plan as plans
-from kbqa.answer.samples import Route, Sample
+from kbqa.answer.samples import ENTITY, Route, Sample
 from kbqa.linking.linker import Link
 from kbqa.linking.quantities import Quantity, years
 from kbqa.model.options import Option
@@ -133,7 +133,7 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
         # "Who acted with X?" leaves X out; "the largest town in X's county" does not.
         ranked = any(later.op == "rank" for later in moves[position:])
         # Freebase's marriage leads on to both spouses.
-        before = before or (current if len(move.edges) > 1 else None)
+        before = before or (current if len(move.edges) > 1 and _may_return(move.route) else None)
         leave_out = before.nodes if isinstance(before, plans.Named) and not ranked else ()
         return plans.Follow(current, move.route.path, leave_out)
     # Counting back along the way we came counts only what we came from: the commonest colour of the new cars.
@@ -154,6 +154,11 @@ def _apply(move: Move, moves: Sequence[Move], position: int, sets: list[NodeSet]
     if isinstance(earlier[0], plans.Not) and move.op == "has":
         return plans.Where(current, condition if isinstance(condition, plans.Not) else plans.Not(condition))
     return plans.Where(current.source, plans.AnyOf((*earlier, condition)))
+
+
+def _may_return(route: Route) -> bool:
+    own, reached = route.source.any_class, route.target.any_class
+    return route.source.kind == route.target.kind == ENTITY and not (own and reached and own.isdisjoint(reached))
 
 
 def _reaches(path: plans.Path, target: NodeSet | None, parts: Step | None) -> Condition:

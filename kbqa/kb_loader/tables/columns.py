@@ -71,7 +71,10 @@ def read_columns(sheet: Sheet) -> dict[str, Column]:
             column.separator = None if field in typed else lists.get(field)
             continue
         cells = cells.filter(~cells.str.contains(MISSING)).str.normalize("NFKC")
-        if not _are_most(int(cells.head(_SAMPLE).str.contains("[0-9]").sum()), cells.head(_SAMPLE)):
+        # 1917 and 300 are films.
+        if field in ("name", "title") or not _are_most(
+            int(cells.head(_SAMPLE).str.contains("[0-9]").sum()), cells.head(_SAMPLE)
+        ):
             _find_list(column)
         elif dates.are_serials(cells, field):
             column.kind, column.value = "date", _or_as_typed(dates.from_serial(pl.col(field)), field)

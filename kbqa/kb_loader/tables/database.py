@@ -37,7 +37,11 @@ class Stored(NamedTuple):
 def read_stored(url: str, hints: HintsFile | None, note: Callable[[str], None], folder: Path) -> list[Stored]:
     with _connect(url) as connection:
         inspector = sa.inspect(connection)
-        return [_read(connection, inspector, name, hints, note, folder) for name in sorted(inspector.get_table_names())]
+        return [
+            _read(connection, inspector, name, hints, note, folder)
+            for name in sorted(inspector.get_table_names())
+            if inspector.get_columns(name)
+        ]
 
 
 @contextmanager

@@ -96,7 +96,8 @@ def _regularity(rows: list[_Row]) -> tuple[int, int]:
     """How many rows share the usual width, if that is more than one cell. Decimal commas do not split the header."""
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     count, width = max(((count, width) for width, count in widths.items()), default=(0, 0))
-    return (count, width) if rows and (2 * count >= len(rows) or len(rows[0].cells) > 1 or count > 1) else (0, 0)
+    is_table = count and (2 * count >= len(rows) or len(rows[0].cells) > 1 or (count > 1 and len(rows[-1].cells) > 1))
+    return (count, width) if is_table else (0, 0)
 
 
 def _valued(rows: list[_Row]) -> set[int]:
@@ -108,6 +109,9 @@ def _valued(rows: list[_Row]) -> set[int]:
 
 
 def _is_data(row: _Row, below: list[_Row]) -> bool:
+    if not _valued(below):
+        others = [other.cells for other in below if other.cells != row.cells]
+        return any(own and own == cell for cells in others for own, cell in zip(row.cells, cells, strict=False))
     values = [row.cells[at] for at in sorted(_valued(below)) if at < len(row.cells) and _VALUE.fullmatch(row.cells[at])]
     # Years or months may head columns.
     periods = all(re.search(r"\b(19|20)\d\d\b", value) for value in values) and len(set(values)) == len(values) > 1
@@ -124,10 +128,19 @@ def _header_position(rows: list[_Row]) -> int:
         is_remark = (row.filled == 1 and (row.cells[0] or fullest > 2)) or re.search("^#.|:$", row.cells[0])
         if row.filled < fullest and is_remark:
             continue
-        is_sparse = 3 * row.filled <= 2 * fullest
-        if not is_sparse or (_is_data(below[0], below[1:]) and len(below[0].cells) == len(row.cells)):
-            return at
-    return len(rows) - 1 if len(rows) > 1 and rows[-1].filled == fullest > rows[0].filled == 1 else 0
+        if 3 * row.filled > 2 * fullest or not _stands_above(row, below, fullest):
+            # In a file of one column, a row with a stray separator is no header.
+            return at if not at or 2 * sum(len(other.cells) > 1 for other in below) >= len(below) else 0
+    return 0
+
+
+def _stands_above(row: _Row, below: list[_Row], fullest: int) -> bool:
+    """Whether a sparse row belongs above the header, and is not itself one that leaves some columns unnamed."""
+    after = below[0]
+    if len(after.cells) != len(row.cells) or after.line > row.line + 1 or 3 * after.filled <= 2 * fullest:
+        return not _is_data(after, below[1:]) or len(after.cells) != len(row.cells)
+    names_groups = row.filled < len(_trimmed(row.cells))
+    return not _is_data(after, below[1:]) and (names_groups or bool(_valued(below[1:])))
 
 
 def _is_units(row: _Row, below: list[_Row]) -> bool:
@@ -172,7 +185,9 @@ def _rows(source: Source, layout: Layout, fields: list[str], hints: TableHints) 
         marked = ready.with_columns(stray=stray, ragged=ragged.fill_null(False))
         bad = marked.filter(pl.col("stray") | pl.col("ragged"))
         for line, text, is_stray in bad.select("line", "text", "stray").iter_rows():
-            problem = f"expected {width} cells, as in the header. The row is cut or has a stray separator"
+            problem = (
+                f"expected {width} cell{'s' * (width > 1)}, as in the header. The row is cut or has a stray separator"
+            )
             source.reject_line(line, text, "a quote is not closed where its cell ends" if is_stray else problem)
         good = marked.filter(~pl.col("stray"), ~pl.col("ragged"), ~is_header.fill_null(False))
         # MySQL and PostgreSQL write \N for no value.
