@@ -252,6 +252,3 @@ def _with_tuples(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: tuple(words) for key, words in value.items()}
     return tuple(value)
-
-
-_tidy = tidy
