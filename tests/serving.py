@@ -31,11 +31,12 @@ _TURTLE = f"""
 """ + "".join(f':actor{n} a :Person ; rdfs:label "Extra {n}" . :alien :starring :actor{n} .\n' for n in range(70))
 
 
-def make_kb(folder):
+def make_kb(folder, place=None):
+    place = place or folder / "films.db"
     (folder / "films.ttl").write_text(_TURTLE, encoding="utf-8")
     (folder / "hints.toml").write_text(f'hide = ["{EX}budget"]')
-    kbqa.load(folder / "films.ttl", folder / "films.db", hints=folder / "hints.toml").close()
-    return folder / "films.db"
+    kbqa.load(folder / "films.ttl", place, hints=folder / "hints.toml").close()
+    return place
 
 
 class Server(NamedTuple):
@@ -48,7 +49,7 @@ class Server(NamedTuple):
 def serving(kb, *options, token=None):
     command = [sys.executable, "-m", "kbqa", "serve", "--kb", str(kb), "--port", "0", "--workers", "1", *options]
     environment = os.environ | {"KBQA_TOKEN": token or ""}
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment, process_group=0) as process:
         try:
             first = process.stderr.readline()
             url = re.search(r"http://\S+", first)

@@ -83,6 +83,14 @@ def test_one_click_switches_the_reading(page):
     expect(page.locator("aside [aria-current]")).to_contain_text(other)
 
 
+@pytest.mark.parametrize(("country", "population"), [("Scotland", "47000"), ("Australia", "2100000")])
+def test_a_suggested_namesake_is_told_apart_and_pinned(page, country, population):
+    page.keyboard.type("what is the population of per")
+    page.get_by_role("option").filter(has_text=f"country: {country}").click()
+    page.keyboard.press("Enter")
+    expect(page.locator(".headline")).to_have_text(population)
+
+
 def test_a_declined_question_offers_what_is_known(page):
     ask(page, "who is the spouse of Ridley Scott?")
     expect(page.locator(".declined")).to_have_text("No answer")

@@ -1,14 +1,15 @@
 """The server as a process: its token, its limits under load, reloads and stopping."""
 
 import asyncio
+import os
 import signal
 import socket
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from lane_jobs import crash, sleep
 from serving import EX, SLOW_QUERY, TOKEN, make_kb, serving
 
 import kbqa
@@ -75,15 +76,6 @@ def test_slow_queries_are_stopped_and_do_not_hold_up_questions(kb):
         assert [query.result().json()["error"]["code"] for query in slow] == ["too_much_work"] * 2
 
 
-def sleep(kb, seconds):
-    time.sleep(seconds)
-    return seconds
-
-
-def crash(kb):
-    sys.exit(3)
-
-
 def test_a_lane_refuses_overload_and_replaces_stuck_and_dead_workers(kb):
     async def outcome(lane, *job):
         try:
@@ -119,6 +111,14 @@ def test_a_reload_is_picked_up_and_a_lost_file_is_not_named(kb, tmp_path):
         assert labels(client.get(ALIEN)) == ["Ridley Scott"]
 
 
+def test_each_back_end_is_served(tmp_path, new_place):
+    with serving(make_kb(tmp_path, new_place)) as (_, client, _):
+        assert labels(client.get(ALIEN)) == ["Ridley Scott"]
+        iri = client.get("/find?q=ali").json()["entities"][0]["value"]
+        assert 70 in [each["total"] for each in client.get("/describe", params={"iri": iri}).json()["properties"]]
+        assert client.get("/sparql", params={"query": f"ASK {{ <{iri}> ?p ?o }}"}).json()["boolean"] is True
+
+
 def test_a_read_that_a_load_overtakes_is_repeated(kb, tmp_path):
     (tmp_path / "more.nt").write_text(f"<{EX}a> <{EX}b> <{EX}c> .\n")
     with kbqa.open(kb) as opened:
@@ -138,7 +138,8 @@ def test_a_read_that_a_load_overtakes_is_repeated(kb, tmp_path):
 def test_no_worker_outlives_the_server(kb, name):
     with serving(kb) as (_, _, process):
         workers = psutil.Process(process.pid).children(recursive=True)
-        process.send_signal(getattr(signal, name))
+        # Ctrl-C goes to the whole group.
+        (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
         # The pipe closes only when every process that shares it has gone.
         assert process.communicate(timeout=30)[1].strip() == ""
     assert workers

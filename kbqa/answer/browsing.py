@@ -50,8 +50,8 @@ def describe(view: View, iri: str, limit: int) -> Description:
     if (node := view.kb.find([iri]).get(iri)) is None:
         raise InputError(f"the knowledge base has no entity <{iri}>")
     presenter = Presenter(view)
-    listed = presenter.listed_edges(node)
-    ends = {edge: view.kb.follow([node], edge, limit + 1).get(node, []) for edge in listed[:_RELATIONS]}
+    listed = presenter.listed_edges(node, limit + 1)
+    ends = dict(listed[:_RELATIONS])
     info = view.kb.info({other for others in ends.values() for other in others})
     properties = tuple(
         Property(

@@ -91,22 +91,21 @@ class Presenter:
         main = self._view.sampler.samples([(node,)])[0].main_class if schema.hidden.isdisjoint(schema.typing) else None
         return Entity(value.value, value.label, None if main is None else self.node(main), next(texts, None))
 
-    def listed_edges(self, node: Node) -> list[Edge]:
+    def listed_edges(self, node: Node, limit: int) -> list[tuple[Edge, list[Node]]]:
         """The entity's relations that are worth showing, commonest first, its own before those that point at it."""
         schema, relations = self._view.schema, self._kb.relations()
         unlisted = {*schema.descriptions, *self._kb.name_relations()}
-        edges = self._kb.edges([node], 1).get(node, {})
+        edges = self._kb.edges([node], limit).get(node, {})
         listed = [edge for edge in edges if edge not in schema.hidden and edge.relation not in unlisted]
         # An endpoint's summary may lack its rarest relations.
         sizes = {edge: relations[edge.relation].facts if edge.relation in relations else 0 for edge in listed}
-        return sorted(listed, key=lambda edge: (edge.inverse, -sizes[edge]))
+        return [(edge, edges[edge]) for edge in sorted(listed, key=lambda edge: (edge.inverse, -sizes[edge]))]
 
     def _main_facts(self, node: Node) -> list[protocol.Fact]:
-        edges = self._kb.edges([node], _FACTS_PER_RELATION).get(node, {})
         return [
             (other, edge.relation, node) if edge.inverse else (node, edge.relation, other)
-            for edge in self.listed_edges(node)[:_MAIN_RELATIONS]
-            for other in edges.get(edge, ())
+            for edge, others in self.listed_edges(node, _FACTS_PER_RELATION)[:_MAIN_RELATIONS]
+            for other in others
         ]
 
 

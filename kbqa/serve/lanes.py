@@ -19,6 +19,8 @@ from kbqa.serve.worker import LENGTH, framed
 
 T = TypeVar("T")
 
+# Ctrl-C reaches the whole process group. A worker ignores it from the start, and ends when its input does.
+_WORKER = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from kbqa.serve.worker import main; main()"
 _START_SECONDS = 120
 _SPARQL_WORKERS = 2
 # Lets a query stop by itself and say why, before its process is killed.
@@ -45,13 +47,11 @@ class _Worker:
     async def start(self) -> None:
         if self._process and self._process.returncode is None:
             return
-        # In a session of its own it misses the terminal's Ctrl-C, and ends when its input does.
         self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "kbqa.serve.worker"),
+            *(sys.executable, "-P", "-c", _WORKER),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
         )
         await self.exchange(self._setup, _START_SECONDS)
 

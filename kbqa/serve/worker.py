@@ -60,7 +60,3 @@ def main() -> None:
         for outcome in _outcomes(_messages(sys.stdin.buffer)):
             stream.write(framed(outcome))
             stream.flush()
-
-
-if __name__ == "__main__":
-    main()

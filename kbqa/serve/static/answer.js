@@ -1,6 +1,6 @@
 import { get, reply } from "./api.js";
 import { canOpen, counted, h, routed, separated, valueLink } from "./dom.js";
-import { FEW_VALUES, entityCard } from "./entity.js";
+import { FEW_VALUES, entityCard, tellApart } from "./entity.js";
 import { picture } from "./picture.js";
 
 const PAGE = 30, FEW_ANSWERS = 4, LONG_LABELS = 70, LEAST_SHOWN = 0.01, LIKELY_NAME = 0.3;
@@ -99,11 +99,12 @@ function answerCard(answer, state, offset, room) {
     h("div", { class: "row" }, action("Copy link", () => copy(location.href)), action("Download CSV", () => download(state))));
 }
 
-function readings(plain, state) {
+async function readings(plain, state, signal) {
   const numbered = [plain, ...plain.alternatives].map((reading, choice) => ({ reading, choice }));
   const current = Number(state.choice ?? 0);
   const offered = numbered.filter(({ reading, choice }) =>
     reading.reading && (choice <= 2 || choice === current || reading.confidence >= LEAST_SHOWN));
+  const traits = await tellApart(offered.map(({ reading }) => reading.subject).filter(Boolean), signal);
   const preview = ({ answers, total }) =>
     answers.slice(0, 2).map((value) => value.label).join(", ") + (total > 2 ? ` and ${(total - 2).toLocaleString("en")} more` : "");
   // A declined question's readings keep their answers back until one is chosen, so none is taken for the answer.
@@ -111,7 +112,8 @@ function readings(plain, state) {
     h("h2", {}, plain.reason ? "Nearest readings" : "Readings"),
     h("ol", {}, offered.map(({ reading, choice }) => h("li", {},
       routed({ q: state.q, entity: state.entity, choice }, { id: `reading-${choice}`, "aria-current": choice === current && "true" },
-        !plain.reason && h("b", {}, preview(reading)), h("span", {}, reading.reading), confidence(reading.confidence))))));
+        !plain.reason && h("b", {}, preview(reading)), h("span", {}, reading.reading),
+        h("small", { class: "quiet" }, traits.get(reading.subject?.value)), confidence(reading.confidence))))));
 }
 
 /** What the KB does know: the facts of an entity in the question, or names like its words, or other questions. */
@@ -136,7 +138,7 @@ export async function answerView(state, signal, room, examples) {
     get("ask", { q, entity, choice, offset, limit: PAGE }, signal),
     (choice || offset) && get("ask", { q, entity, limit: 2 }, signal),
   ]);
-  const aside = readings(plain || answer, state);
+  const aside = await readings(plain || answer, state, signal);
   if (!answer.reason) {
     const status = answer.total <= FEW_ANSWERS ? answer.answers.map((value) => value.label).join(", ") : counted(answer.total, "answer");
     return { status, content: [answerCard(answer, state, offset, room), aside] };

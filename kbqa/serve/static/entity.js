@@ -1,10 +1,25 @@
 import { get } from "./api.js";
-import { h, separated, valueLink } from "./dom.js";
+import { canOpen, h, separated, valueLink } from "./dom.js";
 
 export const FEW_VALUES = 12;
 const MOST_VALUES = 1000;
 
 export const caption = (entity) => entity.description ?? entity.type;
+
+/** For each of the entities that share a label, by IRI, its description or a fact that the others lack. */
+export async function tellApart(values, signal) {
+  const shared = values.filter((value) => canOpen(value) && values.some((other) => other.label === value.label && other.value !== value.value));
+  const described = await Promise.all([...new Set(shared.map((value) => value.value))].map((iri) => get("describe", { iri, limit: 1 }, signal)));
+  const traits = described.map(({ entity, properties }) => [
+    entity.description,
+    ...properties.filter((row) => !row.relation.inverse)
+      .sort((a, b) => canOpen(b.values[0]) - canOpen(a.values[0]))
+      .map((row) => `${row.relation.label}: ${row.values[0].label}`),
+    entity.value,
+  ]);
+  const isRare = (trait) => trait && traits.filter((own) => own.includes(trait)).length === 1;
+  return new Map(described.map(({ entity }, index) => [entity.value, traits[index].find(isRare)]));
+}
 
 function valuesCell(iri, { relation, values, total }) {
   const more = total === null ? "many more" : total > values.length && `${(total - values.length).toLocaleString("en")} more`;

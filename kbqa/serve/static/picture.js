@@ -67,14 +67,14 @@ function boxes(layers, room, upright, gap) {
 }
 
 /** An arrow between a node and one in the next layer. Across the page, it fans out first, so its label has a level run. */
-function arrow(inner, outer, pointsOut, label, upright) {
+function arrow(inner, outer, pointsOut, label, { upright, fans }) {
   const [x1, y1, x2, y2] = upright
     ? [inner.x, inner.y + HEIGHT / 2 + 1, outer.x, outer.y - HEIGHT / 2 - 1]
     : [inner.x + inner.width / 2 + 1, inner.y, outer.x - outer.width / 2 - 1, outer.y];
   const level = x1 + (y1 === y2 ? 0 : FAN), bend = upright ? (y1 + y2) / 2 : (x1 + level) / 2 + 4;
   const path = upright ? `C${x1} ${bend} ${x2} ${bend} ${x2} ${y2}`
     : y1 === y2 ? `H${x2}` : `h8C${bend} ${y1} ${bend} ${y2} ${level} ${y2}H${x2}`;
-  const [x, y] = upright ? [x1 + (x2 - x1) * 0.7, bend + 3] : [x2 - label.width / 2 - 18, y2];
+  const [x, y] = upright ? [x1 + (x2 - x1) * 0.7, bend + 3] : [(x1 + (fans ? FAN - 8 : 0) + x2) / 2 - 2, y2];
   return [
     svg("path", { class: "edge", d: `M${x1} ${y1}${path}`, [pointsOut ? "marker-end" : "marker-start"]: "url(#head)" }),
     svg("text", { class: "relation", x, y }, label.shown),
@@ -101,12 +101,12 @@ export function picture(answer, named, room) {
   const drawn = [...pairs.values()].map(([fact]) => ({ ...fact, label: fitted(fact.relation.label, 12, 120) }));
   if (!drawn.length) return null;
   const fans = layers.some((layer) => layer.length > 1);
-  const gap = upright ? 56 : Math.max(...drawn.map((fact) => fact.label.width), 30) + 36 + (fans ? FAN - 8 : 0);
+  const gap = upright ? 56 : Math.max(...drawn.map((fact) => fact.label.width), 30) + 48 + (fans ? FAN - 8 : 0);
   const { placed, size: [width, height] } = boxes(layers, room, upright, gap);
   const arrows = drawn.map((fact) => {
     const ends = [fact.subject, fact.object].map(keyOf), pointsOut = depths.get(ends[0]) < depths.get(ends[1]);
     const [inner, outer] = (pointsOut ? ends : ends.reverse()).map((key) => placed.get(key));
-    return arrow(inner, outer, pointsOut, fact.label, upright);
+    return arrow(inner, outer, pointsOut, fact.label, { upright, fans });
   });
   const answers = new Set(answer.answers.map(keyOf));
   const role = (value) => (answers.has(keyOf(value)) ? "answer" : named.has(value.value) && "named");

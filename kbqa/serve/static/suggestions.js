@@ -1,7 +1,7 @@
 // Completes the name before the caret, as an ARIA combobox.
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { caption } from "./entity.js";
+import { caption, tellApart } from "./entity.js";
 
 const PAUSE = 90;
 
@@ -36,24 +36,26 @@ export function suggestNames(input, list, onPick) {
   async function look() {
     const before = input.value.slice(0, input.selectionStart), after = input.value.slice(before.length);
     if (!/[^\s?]$/.test(before) || /^\w/.test(after)) return show([]);
-    pending = new AbortController();
-    const found = await get("suggest", { q: before }, pending.signal).catch(() => null);
-    if (input.value !== before + after) return;
+    const { signal } = (pending = new AbortController());
+    const found = await get("suggest", { q: before }, signal);
+    const traits = await tellApart(found.entities, signal);
+    if (signal.aborted) return;
     const pick = (entity) => {
       const completed = before.slice(0, -found.typed.length) + entity.label;
       input.value = completed + after;
       input.setSelectionRange(completed.length, completed.length);
-      onPick(found.entities.some((other) => other !== entity && other.label === entity.label) ? entity : null);
+      onPick(traits.has(entity.value) ? entity : null);
       close();
     };
-    show((found?.entities ?? []).map((entity, index) =>
-      h("li", { id: `name-${index}`, role: "option", click: () => pick(entity) }, entity.label, h("span", { class: "quiet" }, caption(entity)))));
+    show(found.entities.map((entity, index) =>
+      h("li", { id: `name-${index}`, role: "option", click: () => pick(entity) }, entity.label,
+        h("span", { class: "quiet" }, traits.get(entity.value) ?? caption(entity)))));
   }
 
   input.addEventListener("input", () => {
     cancel();
     highlight(-1);
-    timer = setTimeout(look, PAUSE);
+    timer = setTimeout(() => look().catch((error) => error.name === "AbortError" || show([])), PAUSE);
   });
   input.addEventListener("keydown", (event) => {
     if (list.hidden || event.isComposing) return;
