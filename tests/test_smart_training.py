@@ -36,7 +36,9 @@ def rows(names):
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("smart")
-    names = "anna boris carla dora emil frank greta hugo ida jonas karl lena max nina otto".split()
+    names = [
+        f"{first} {last}" for first in ("anna", "boris", "carla", "dora", "emil") for last in ("lee", "fox", "ray")
+    ]
     (folder / "dbpedia-relation-vocabulary.json").write_text(json.dumps(VOCABULARY))
     (folder / "dbpedia-train.json").write_text(json.dumps(rows([*names, "PAUL"])))
     (folder / "dbpedia-test.json").write_text(json.dumps(rows(["paul", "rosa"])))
@@ -101,7 +103,7 @@ def test_the_grid_has_the_rows_of_table_2(data, settings, tmp_path):
 
 
 def test_the_head_learns_a_vocabulary(data, tmp_path):
-    manifest = fit_head(data, tmp_path / "model", tmp_path, epochs=8, report=print)
+    manifest = fit_head(data, tmp_path / "model", tmp_path, epochs=16, report=print)
     assert list(manifest.trained_relations) == ["dbpedia"]
     predictor = kbqa.relation_predictor("dbpedia", tmp_path / "model")
     assert list(predictor.labels) == VOCABULARY

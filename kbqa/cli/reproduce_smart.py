@@ -24,7 +24,7 @@ _PAPER_ONLY = ("--base", "--split", "--augment", "--grid", "--fraction", "--rate
 @click.option("--model", type=FOLDER, metavar="DIR", help="With --ours, fit on this model's encoder.")
 @click.option("--published-only", is_flag=True, help="Leave out the training files named *inferred*.")
 @click.option("--fraction", type=_SHARE, default=1.0, help="Train on this share of the questions.")
-@click.option("--epochs", type=click.IntRange(min=1), metavar="N", help="Default: 20, or 12 with --ours.")
+@click.option("--epochs", type=click.IntRange(min=1), metavar="N", help="Default: 20, or 10 with --ours.")
 @click.option("--rate", type=_SHARE, default=5e-5, show_default=True, help="The encoder's peak learning rate.")
 @click.option("--work", type=FOLDER, metavar="DIR", help="Keep checkpoints here, and resume from them.")
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="The random seed. Default: 0.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from tokenizers import Tokenizer
 
-from kbqa.relation.sets.head import open_network
+from kbqa.model.runtime import open_network
 from kbqa.relation.sets.manifest import SetManifest
 from kbqa.relation.sets.predictor import RelationPredictor
 from kbqa.relation.sets.vocabulary import Entry
@@ -30,7 +30,8 @@ class Classifier(RelationPredictor):
         [trained] = manifest.trained_relations.values()
         super().__init__({entry.id: entry.label for entry in entries}, trained)
         self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
-        self._networks = [open_network(network_file(folder, fold)) for fold in range(manifest.settings["folds"])]
+        files = [network_file(folder, fold) for fold in range(manifest.settings["folds"])]
+        self._networks = [open_network(path, optimise=True) for path in files]
         self._threshold = manifest.settings["threshold"]
         self._classes = classes
 

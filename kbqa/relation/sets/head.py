@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import onnxruntime
 
-from kbqa.model.runtime import Model
+from kbqa.model.runtime import Model, open_network
 from kbqa.relation.sets.choices import Choices, choices_of, entry_vectors
 from kbqa.relation.sets.decoding import UNFILLED, best_set, likely_readings
 from kbqa.relation.sets.matching import WIDTH, Matcher, read_question
@@ -34,13 +33,6 @@ def encoder_checksum(model: Model) -> str:
     return f"{zlib.crc32((model.folder / 'reader.onnx').read_bytes()):08x}"
 
 
-def open_network(path: Path) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 3
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-
-
 def fitted_tables(folder: Path, name: str, entries: Sequence[Entry], groups: Sequence[Sequence[str]]) -> Tables:
     with np.load(folder / f"{name}.npz") as own, np.load(folder / SHARED) as shared:
         choices = choices_of(entries, own["vectors"] * own["vector_scale"], groups)
@@ -62,7 +54,7 @@ class HeadPredictor(RelationPredictor):
     ) -> None:
         super().__init__({entry.id: entry.label for entry in entries}, trained)
         self._model, self._tables = model, tables
-        self._network = open_network(folder / NETWORK)
+        self._network = open_network(folder / NETWORK, optimise=True)
         self._matcher = Matcher(tables.choices, model.lexicon)
 
     def choose(self, question: str) -> tuple[Sequence[tuple[str, float]], Mapping[str, float]]:
@@ -84,6 +76,8 @@ class HeadPredictor(RelationPredictor):
             )
             logits = queries[0] @ keys.T
             logits[:, rows] += bonuses[0]
-            return np.hstack([logits, stops[0]])
+            # A fitted vocabulary covers every question, so there the head may not stop before its first choice.
+            barred = self._tables.fitted & (prefixes[:, :1] == UNFILLED)
+            return np.hstack([logits, np.where(barred, -np.inf, stops[0])])
 
         return best_set(likely_readings(next_logits), relations)

@@ -63,7 +63,7 @@ def kb_vocabulary(kb: KnowledgeBase) -> list[Entry]:
 def read_entries(folder: Path, name: str) -> tuple[list[Entry], list[list[str]]]:
     """The relations of a vocabulary in a model folder, and its groups of alternatives."""
     entries, groups = json.loads(lzma.decompress((folder / f"{name}.json.xz").read_bytes()))
-    return [Entry(*entry[:-1], tuple(entry[-1])) for entry in entries], groups
+    return [Entry._make([*words, tuple(aliases)]) for *words, aliases in entries], groups
 
 
 def read_vocabulary(path: Path) -> list[Entry]:
@@ -135,8 +135,13 @@ def _by_id(key: str, words: Any) -> dict[str, Any]:
 def _rows(path: Path, text: str, extension: str) -> Iterator[tuple[str, dict[str, str]]]:
     """Rows of id, label, description and aliases, or of the columns that a header names."""
     delimiter = max(_DELIMITERS, key=text.count) if extension == ".csv" else "\t"
-    quoting = csv.QUOTE_MINIMAL if extension == ".csv" else csv.QUOTE_NONE
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quoting=quoting, strict=True, skipinitialspace=True)
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=delimiter,
+        quoting=csv.QUOTE_MINIMAL if extension == ".csv" else csv.QUOTE_NONE,
+        strict=True,
+        skipinitialspace=True,
+    )
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
     except csv.Error as error:

@@ -1,18 +1,13 @@
-"""SMART's training questions, less any that a test set holds; and the folder that a run writes."""
+"""SMART's training questions, less any that a test set holds."""
 
-import shutil
-import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 from kbqa.errors import InputError
 from kbqa.evaluation.relation_sets import SetGold, official_score, read_sets
 from kbqa.names import name_key
-from kbqa.relation.sets.manifest import FILE
 from kbqa.relation.sets.predictor import RelationPredictor
 from kbqa.relation.sets.vocabulary import Entry, read_vocabulary
 from kbqa.training.corpus import Corpus
@@ -62,15 +57,3 @@ def mean_f1(predictor: RelationPredictor, golds: Sequence[SetGold]) -> float:
     return round(
         fmean(official_score(gold, found.relations).f1 for gold, found in zip(golds, predictions, strict=True)), 4
     )
-
-
-@contextmanager
-def writing_sets(out: Path) -> Iterator[Path]:
-    """A scratch folder whose files move to `out` if the block succeeds, so a failed run spoils no model."""
-    if out.exists() and any(out.iterdir()) and not (out / FILE).exists():
-        raise InputError(f"{out} holds something other than a relation-set model; give a new or empty folder")
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as folder:
-        yield Path(folder)
-        for path in Path(folder).iterdir():
-            shutil.copyfile(path, out / path.name)

@@ -83,7 +83,7 @@ def prepare(model: Model, task: Task, golds: Sequence[SetGold], seed: int) -> Ex
 
 def _example(question: Question, shortlist: Shortlist, answer: list[int]) -> Example:
     def padded(array: np.ndarray, kind: type, filling: int = 0) -> np.ndarray:
-        full = np.full((SHORTLIST, *array.shape[1:]), filling, kind)
+        full: np.ndarray = np.full((SHORTLIST, *array.shape[1:]), filling, kind)
         full[: len(array)] = array
         return full
 

@@ -24,15 +24,16 @@ from kbqa.relation.sets.matching import CHANNELS, SUMMARIES, WIDTH
 from kbqa.training.base import fast_precision
 from kbqa.training.batches import IGNORED
 from kbqa.training.corpus import Corpus
-from kbqa.training.export import Signature, export_network
+from kbqa.training.export import Signature, export_quantised
+from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import MASKED
-from kbqa.training.smart.data import VOCABULARIES, Task, mean_f1, read_task, relation_counts, writing_sets
+from kbqa.training.smart.data import VOCABULARIES, Task, mean_f1, read_task, relation_counts
 from kbqa.training.smart.examples import Example, Examples, prepare
 from kbqa.training.smart.loop import Report, fit
 from kbqa.training.smart.network import KEY, STATE, WORD_INPUTS, Head, Vocabulary
-from kbqa.training.smart.packing import quantise, run_name, write_entries
+from kbqa.training.smart.packing import run_name, write_entries
 
-EPOCHS = 12
+EPOCHS = 10
 _BATCH = 128
 _RATE = 3e-3
 _DROPOUT = 0.2
@@ -148,8 +149,7 @@ def _vocabulary(task: Task, examples: Examples) -> Vocabulary:
 
 @torch.no_grad()
 def _write(learner: _Learner, tasks: Sequence[Task], prepared: dict[str, Examples], folder: Path) -> None:
-    export_network(learner.head, _SIGNATURE, 3, folder / NETWORK)
-    quantise(folder / NETWORK)
+    export_quantised(learner.head, _SIGNATURE, 3, folder / NETWORK)
     projection = (learner.projection * _KEY_SCALE).half().numpy()
     np.savez_compressed(folder / SHARED, projection=projection, style=learner.style.detach().numpy())
     for task in tasks:
@@ -185,7 +185,7 @@ def fit_head(
     whole = [task for name in vocabularies if (task := read_task(corpus, name, inferred))]
     if not whole:
         raise InputError(f"{data} has no files named like dbpedia-relation-vocabulary.json and dbpedia-train.json")
-    with writing_sets(out) as folder:
+    with writing_model(out, SetManifest.read) as folder:
         prepared = {task.name: _prepared(model, task, seed, work, report) for task in whole}
         tasks: list[Task] = []
         held_out: dict[str, list[SetGold]] = {}

@@ -19,10 +19,11 @@ from kbqa.relation.sets.classifier import TOKENIZER, network_file, passing
 from kbqa.relation.sets.manifest import SetManifest
 from kbqa.training.base import fast_precision
 from kbqa.training.corpus import Corpus
-from kbqa.training.export import export_network
-from kbqa.training.smart.data import Task, read_task, relation_counts, writing_sets
+from kbqa.training.export import export_quantised
+from kbqa.training.model_folder import writing_model
+from kbqa.training.smart.data import Task, read_task, relation_counts
 from kbqa.training.smart.loop import Report, fit
-from kbqa.training.smart.packing import quantise, run_name, write_entries
+from kbqa.training.smart.packing import run_name, write_entries
 
 EPOCHS = 20
 _BATCH = 32
@@ -172,7 +173,7 @@ def train_classifier(data: Path, name: str, recipe: Recipe, out: Path, work: Pat
     tokenizer.no_padding()
     tokenizer.enable_truncation(_LONGEST)
     scores: dict[float, list[float]] = {threshold: [] for threshold in _THRESHOLDS}
-    with writing_sets(out) as folder:
+    with writing_model(out, SetManifest.read) as folder:
         for fold, (training, validation) in enumerate(folds):
             report(f"{name}, fold {fold + 1} of {len(folds)}: {len(training):,} questions")
             checkpoint = work / f"classifier-{run_name(task, recipe, fold)}.pt"
@@ -183,8 +184,7 @@ def train_classifier(data: Path, name: str, recipe: Recipe, out: Path, work: Pat
                 for threshold, f1s in scores.items():
                     for gold, probabilities in zip(batch, found, strict=True):
                         f1s.append(official_score(gold, [given[row] for row in passing(probabilities, threshold)]).f1)
-            export_network(network, {"ids": ((1, "pieces"), True)}, 1, network_file(folder, fold))
-            quantise(network_file(folder, fold))
+            export_quantised(network, {"ids": ((1, "pieces"), True)}, 1, network_file(folder, fold))
         threshold = max(scores, key=lambda threshold: fmean(scores[threshold]))
         settings = recipe._asdict() | {"folds": len(folds), "threshold": threshold}
         f1 = round(fmean(scores[threshold]), 4)
