@@ -171,7 +171,7 @@ def test_a_misspelt_option_is_not_ignored():
 def test_replace_and_remove(command):
     command(write("old.nt", facts("a", "b", "c")))
     replaced = command(write("new.nt", facts("c", "d")), "--replace")
-    assert replaced == (0, "Read 2 triples, 1 of them new. Removed 2.\nkbqa.db holds 2 triples.\n")
+    assert replaced == (0, "Read 2 triples, to replace 3.\nkbqa.db holds 2 triples.\n")
     assert command("old.nt", "--remove") == (0, "Read 3 triples, and removed 1.\nkbqa.db holds 1 triples.\n")
 
 

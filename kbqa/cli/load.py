@@ -45,9 +45,10 @@ def load(files: tuple[str, ...], kb: str | None, **options: Unpack[LoadOptions])
 def _summary(report: LoadReport, options: LoadOptions, had_files: bool) -> Iterator[str]:
     if options["remove"] and had_files:
         yield f"Read {report.read:,} triples, and removed {report.removed:,}."
+    elif options["replace"]:
+        yield f"Read {report.read:,} triples, to replace {report.removed:,}."
     elif had_files:
-        removed = f" Removed {report.removed:,}." if options["replace"] else ""
-        yield f"Read {report.read:,} triples, {report.added:,} of them new.{removed}"
+        yield f"Read {report.read:,} triples, {report.added:,} of them new."
     if options["names"]:
         yield f"Read {report.names:,} names."
     if report.skipped:

@@ -22,7 +22,7 @@ from kbqa.kb_loader.source import Source
 from kbqa.names import local_name
 from kbqa.store.batches import Batch, Triples
 from kbqa.store.location import Location
-from kbqa.store.name_inference import NameRule
+from kbqa.store.name_rules import NameRule
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.writer import exists, writing
 
@@ -57,8 +57,11 @@ def load(files: StrPath | Iterable[StrPath], kb: StrPath | Location, **options: 
     with ExitStack() as cleanup:
         skipped = cleanup.enter_context(Skipped(_skipped_path(location))) if options.get("skip_invalid") else None
         readings, notes = _readings(given, location, hints, skipped, cleanup, options)
-        with writing(location, change, progress) as writer:
-            for batch in _batches(readings, languages, progress):
+        size = sum(source.size for reading in readings for source in reading.sources)
+        # A database has no size to go by.
+        known_size = size if all(reading.sources for reading in readings) else None
+        with writing(location, change, progress, known_size) as writer:
+            for batch in _batches(readings, size, languages, progress):
                 writer.add(batch)
             read = sum(reading.rows for reading in readings if not reading.of_names)
             if change == "replace" and not read:
@@ -136,9 +139,9 @@ def _readings(
 
 
 def _batches(
-    readings: list[Reading], languages: Languages | None, progress: Callable[[str, int, int], None]
+    readings: list[Reading], size: int, languages: Languages | None, progress: Callable[[str, int, int], None]
 ) -> Iterator[Batch]:
-    done, size = 0, sum(source.size for reading in readings for source in reading.sources)
+    done = 0
     for reading in readings:
         progress("reading", done, size)
         reached = 0

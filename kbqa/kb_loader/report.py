@@ -12,7 +12,7 @@ class LoadReport:
     added: int
     # Distinct triples in the KB now.
     total: int
-    # Triples that the KB had and has no longer.
+    # Triples that were taken out. Replacing removes all the old ones, and adds all the new.
     removed: int = 0
     # Lines of the names files.
     names: int = 0

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kbqa.plan import Edge
-from kbqa.store.name_vocabulary import WIKI_PAGE
+from kbqa.store.name_vocabulary import DIRECT_CLAIM, WIKI_PAGE
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import DBO, DBP, FREEBASE, OWL, RDF, RDFS, WD, WD_PROP, WDT, WIKIBASE, Node
 
@@ -34,7 +34,7 @@ class _Dump(NamedTuple):
 
 
 _WIKIDATA = _Dump(
-    markers=tuple(WIKIBASE + name for name in ("Item", "rank", "wikiGroup")),
+    markers=(WDT + "P31", WIKIBASE + "Item", WIKIBASE + "rank"),
     plumbing=(
         *(_DERIVED_FROM, OWL + "complementOf", OWL + "onProperty", OWL + "someValuesFrom"),
         # "Category for people born here" and its like would answer "who was born here?" with a page of Wikipedia.
@@ -92,7 +92,7 @@ class Conventions:
             self.plumbing.update(iris[iri] for iri in filter(re.compile(pattern).match, iris))
             if _WIKIDATA in dumps:
                 self._leave_out_pages()
-                self.on_request.update(iris[iri] for iri in self._external_ids(iris))
+                self.on_request.update(self._external_ids(iris))
 
     def empty_classes(self, classes: Collection[Node]) -> set[Node]:
         return self._matching(classes, self._empty_class) if self._empty_class else set()
@@ -101,16 +101,16 @@ class Conventions:
         matches = re.compile(pattern).match
         return {node for node, info in self._kb.info(nodes).items() if matches(info.term.value)}
 
-    def _external_ids(self, relations: Collection[str]) -> list[str]:
+    def _external_ids(self, relations: dict[str, Node]) -> Iterator[Node]:
         """An item has hundreds, which would crowd out its other facts."""
-        kind, external = WIKIBASE + "propertyType", WIKIBASE + "ExternalId"
-        declared: set[str] = set()
-        if len(found := self._kb.find([kind, external])) == 2:
-            properties = self._kb.follow([found[external]], Edge(found[kind], True), _MANY).get(found[external], [])
-            declared = {info.term.value.replace(WD, WDT) for info in self._kb.info(properties).values()}
-        return [
-            iri for iri in relations if iri in declared or any(n.endswith(" ID") for n in wikidata_words(iri)[0][:1])
-        ]
+        iris = (WIKIBASE + "ExternalId", WIKIBASE + "propertyType", DIRECT_CLAIM)
+        if len(found := self._kb.find(iris)) == len(iris):
+            external, kind, claim = (found[iri] for iri in iris)
+            properties = self._kb.follow([external], Edge(kind, True), _MANY).get(external, [])
+            yield from (claims[0] for claims in self._kb.follow(properties, Edge(claim), 1).values())
+        for iri, relation in relations.items():
+            if any(label.endswith(" ID") for label in wikidata_words(iri)[0][:1]):
+                yield relation
 
     def _leave_out_pages(self) -> None:
         relations = self._kb.relations()
@@ -157,5 +157,5 @@ def _wikidata_properties() -> dict[str, tuple[list[str], str | None]]:
     from kbqa.relation.sets.manifest import SHIPPED
     from kbqa.relation.sets.vocabulary import read_entries
 
-    entries = read_entries(SHIPPED, "wikidata")[0] if (SHIPPED / "wikidata.json.xz").exists() else []
+    entries = read_entries(SHIPPED, "wikidata")[0]
     return {entry.id: ([entry.label, *entry.aliases], entry.description or None) for entry in entries}
