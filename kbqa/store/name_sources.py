@@ -26,9 +26,13 @@ from kbqa.terms import DBO, TYPE_RELATIONS, TermKind
 
 # What DBpedia says of every page, even of one that only redirects.
 _PAGE_DATA = (
-    *(f"{DBO}wikiPage{name}" for name in ("ID", "RevisionID", "Length", "OutDegree", "WikiLink")),
+    *(
+        f"{DBO}wikiPage{name}"
+        for name in ("ID", "RevisionID", "Length", "OutDegree", "WikiLink", "WikiLinkText", "ExternalLink")
+    ),
     *(f"http://xmlns.com/foaf/0.1/{name}" for name in ("primaryTopic", "isPrimaryTopicOf")),
     "http://www.w3.org/ns/prov#wasDerivedFrom",
+    "http://purl.org/dc/terms/subject",
     "http://dbpedia.org/property/wikiPageUsesTemplate",
 )
 _RANK = ["tier", "language", "priority", "position"]
