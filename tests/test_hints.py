@@ -1,3 +1,4 @@
+import sqlite3
 import subprocess
 import sys
 from contextlib import closing
@@ -106,10 +107,14 @@ def test_a_hidden_property_gives_no_names(kb):
     ],
 )
 def test_mistakes_are_named_and_change_nothing(kb, text, message):
-    before = kb.path.read_bytes()
+    def content():
+        with closing(sqlite3.connect(kb.path)) as database:
+            return list(database.iterdump())
+
+    before = content()
     with pytest.raises(InputError, match=rf"hints\.toml: .*{message}"):
         kb.hint(text)
-    assert kb.path.read_bytes() == before
+    assert content() == before
 
 
 def test_hints_need_a_kb(tmp_path):
