@@ -200,3 +200,10 @@ def test_an_archive_that_is_cut_inside_a_graph(tmp_path, monkeypatch):
     packed = gzip.compress(b"{\n" + (LINE + b"\n") * 5000 + b"}")
     with pytest.raises(InputError, match="the archive is cut"):
         rows(read_rdf(source_of(tmp_path, packed[:-20]), "trig"))
+
+
+def test_each_predicate_is_checked_on_its_own(tmp_path):
+    lines = [f"<a:s> <a:{number}{'{' * (number % 2)}> <a:o> ." for number in range(40)]
+    with Skipped(tmp_path / "skipped.txt") as skipped:
+        found = rows(read_ntriples(source_of(tmp_path, "\n".join(lines).encode(), skipped=skipped)))
+    assert [row[1] for row in found] == [f"a:{number}" for number in range(0, 40, 2)]

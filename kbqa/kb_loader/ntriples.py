@@ -56,7 +56,7 @@ def parse_lines(source: Source, lines: pl.DataFrame, *, quads: bool) -> tuple[pl
     terms = _cut(texts, "\t" if tabs else " ")
     objects = f"(?:{_OBJECT}|{BARE_VALUE})" if tabs else _OBJECT
     # Subjects come in runs and predicates are few, so most of them need no matching.
-    subjects, predicates = pl.when(_S.ne_missing(_S.shift())).then(_S), _P.unique()
+    subjects, predicates = pl.when(_S.ne_missing(_S.shift())).then(_S), _P.unique(maintain_order=True)
     is_usual = (
         subjects.str.contains(f"^{_NODE}$").forward_fill()
         & _P.is_in(predicates.filter(predicates.str.contains(f"^{IRI}$")).implode())
