@@ -75,7 +75,7 @@ class Virtuoso:
         inbox = self.folder / f"load-{time.monotonic_ns()}"
         inbox.mkdir()
         for number, file in enumerate(map(Path, files)):
-            (inbox / f"{number}-{file.name}").symlink_to(file.resolve())
+            (inbox / f"{number}-{file.name}").symlink_to(file.resolve(strict=True))
         self.sql(f"ld_dir('{inbox.name}', '*', '{graph}')", "rdf_loader_run()", "checkpoint")
         if faults := self.sql("SELECT ll_file, ll_error FROM DB.DBA.load_list WHERE ll_error IS NOT NULL"):
             raise RuntimeError(faults)

@@ -29,8 +29,8 @@ def infer_name_rules(reader: Reader, survey: Survey) -> list[NameRule]:
     for relation, pairs in survey.samples.items():
         texts = [term(end).value for _, end in pairs if term(end).kind == TermKind.LITERAL]
         own = term(relation).value
-        if own not in (*LABEL_PROPERTIES, *ALIAS_PROPERTIES) and (role := suggested_role(own, texts, len(pairs))):
-            candidates.append((relation, own, *role))
+        if own not in (*LABEL_PROPERTIES, *ALIAS_PROPERTIES) and (suggested := suggested_role(own, texts, len(pairs))):
+            candidates.append((relation, own, *suggested))
     candidates = sorted(candidates, key=lambda each: -survey.facts[each[0]])[:_CANDIDATES]
 
     def any_of(iris: tuple[str, ...]) -> str:

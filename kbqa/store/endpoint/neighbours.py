@@ -152,7 +152,7 @@ class Neighbours:
     def _list_at_hubs(self, nodes: list[Node], inverse: bool, limit: int) -> None:
         """Count each node's facts by relation, then fetch the short lists whole and a sample of the long ones."""
         counts: dict[Pair, int] = {}
-        complete = {}
+        complete: dict[Node, bool] = {}
         for batch in batches(nodes, BRANCHES_PER_QUERY):
             complete |= self._count_edges(batch, inverse, counts)
         unknown = [pair for pair in sorted(counts) if not self.of(pair[0]).knows(pair[1], limit)]

@@ -130,6 +130,8 @@ class Schema(Mapping[Node, RelationInfo]):
             self.identify(level)
             edges = [Edge(relation) for relation in self.among(SUBCLASS_RELATIONS)]
             level = {end for node in level for edge in edges for end in self.neighbours.seen(node, edge)} - reached
+            if not level:
+                break
             reached = reached | level
         return reached
 

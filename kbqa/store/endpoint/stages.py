@@ -208,7 +208,7 @@ class Stages:
             if not (others := self.values(bound.nodes, bound_measure(condition))):
                 return set()
             bound = _STATISTICS[bound.function](others)  # type: ignore[operator]
-        holds, start = _COMPARATORS[condition.comparator], float(bound)  # type: ignore[arg-type]
+        holds, start = _COMPARATORS[condition.comparator], float(bound)
 
         def side(value: float) -> int:
             return -1 if value < start else int(value > start if until is None else value >= until)
