@@ -95,7 +95,7 @@ class Labels:
         if not rules:
             return []
         classes = {self._term(class_).value for class_ in self._schema.classes_of(node)}
-        own = [each for each in rules if each[1].of_class in (classes or {None})]
+        own = [(n, rule) for n, rule in rules if (rule.of_class in classes if classes else rule.of_class is None)]
         # The samples of a big KB miss some classes, whose members are likely to be named as the others are.
         return own or [each for each in rules if self._schema.is_big and each[1].use == "name"]
 
