@@ -65,18 +65,22 @@ def export_encoders(trainer: Trainer, work: Path, out: Path) -> None:
     for name in ("vocab.txt", "words.npy"):
         shutil.copyfile(work / name, out / name)
     for name, signature, outputs in (("trunk", _IDS, 1), ("general", _LOWER, 1), ("reader", _READER, 2)):
-        with tempfile.TemporaryDirectory() as scratch:
-            floats, folded, quantised = (Path(scratch, f"{stage}.onnx") for stage in ("floats", "folded", "quantised"))
-            export_network(getattr(trainer, name), signature, outputs, floats)
-            _optimise(floats, folded, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
-            logging.disable(logging.WARNING)
-            try:
-                # Seven-bit weights cannot saturate the 16-bit sums of CPUs that have only AVX2.
-                quantize_dynamic(folded, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
-            finally:
-                logging.disable(logging.NOTSET)
-            # Fused now, they open faster. This level is the highest that suits every CPU.
-            _optimise(quantised, out / f"{name}.onnx", onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED)
+        export_quantised(getattr(trainer, name), signature, outputs, out / f"{name}.onnx")
+
+
+def export_quantised(module: nn.Module, signature: Signature, outputs: int, path: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        floats, folded, quantised = (Path(scratch, f"{stage}.onnx") for stage in ("floats", "folded", "quantised"))
+        export_network(module, signature, outputs, floats)
+        _optimise(floats, folded, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC)
+        logging.disable(logging.WARNING)
+        try:
+            # Seven-bit weights cannot saturate the 16-bit sums of CPUs that have only AVX2.
+            quantize_dynamic(folded, quantised, per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
+        finally:
+            logging.disable(logging.NOTSET)
+        # Fused now, they open faster. This level is the highest that suits every CPU.
+        _optimise(quantised, path, onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED)
 
 
 def _optimise(source: Path, target: Path, level: onnxruntime.GraphOptimizationLevel) -> None:

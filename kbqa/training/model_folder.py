@@ -1,7 +1,7 @@
 """Writing a model folder."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,11 +10,11 @@ from kbqa.model.manifest import Manifest
 
 
 @contextmanager
-def writing_model(out: Path) -> Iterator[Path]:
+def writing_model(out: Path, read: Callable[[Path], object] = Manifest.read) -> Iterator[Path]:
     """A scratch folder whose files move to `out` if the block succeeds, so a failed run spoils no model."""
     try:
         if out.exists() and any(out.iterdir()):
-            Manifest.read(out)
+            read(out)
         out.mkdir(parents=True, exist_ok=True)
         scratch = tempfile.TemporaryDirectory(dir=out.parent, prefix=f".{out.name}.")
     except ModelError as error:
