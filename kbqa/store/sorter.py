@@ -73,7 +73,10 @@ class Sorter:
     def _write_run(self) -> None:
         # The file has no name, so that even a killed load leaves nothing behind.
         self._file = self._file or tempfile.TemporaryFile(dir=self._scratch)  # noqa: SIM115
-        for rows in self._take_waiting().sort(pl.first()).iter_slices(_ROWS_A_PIECE):
+        run = self._take_waiting()
+        # The first column is enough, but polars sorts texts faster as part of a row.
+        run = run.sort(run.columns if run.dtypes[0] == pl.String else run.columns[0])
+        for rows in run.iter_slices(_ROWS_A_PIECE):
             start = self._file.seek(0, os.SEEK_END)
             # The oldest level copies texts out of the buffers that they share with the rest of the run.
             written = rows.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())

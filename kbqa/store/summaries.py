@@ -11,6 +11,7 @@ from kbqa.store.node_blocks import blocks, within
 from kbqa.store.tables import classes, ops, relations, spo
 
 SAMPLE_SIZE = 32
+_MAX_HOPEFUL = 390_000
 FACT_SCHEMA = pl.Schema(dict.fromkeys("spo", pl.UInt32))
 
 
@@ -22,11 +23,13 @@ class RelationChanges:
 
     def __init__(self) -> None:
         self._counts = pl.DataFrame(schema={"p": pl.UInt32, "facts": pl.Int64})
-        self._sampled = pl.DataFrame(schema=FACT_SCHEMA)
+        self._hopeful = [pl.DataFrame(schema=FACT_SCHEMA)]
+        # For each relation whose sample is full, its last pair's place in the shuffle.
+        self._bounds = pl.DataFrame(schema={"p": pl.UInt32, "bound": pl.UInt64})
 
     def add(self, facts: pl.DataFrame) -> None:
         self._count(facts, 1)
-        self._sample(facts)
+        self._consider(facts)
 
     def remove(self, facts: pl.DataFrame) -> None:
         self._count(facts, -1)
@@ -37,16 +40,16 @@ class RelationChanges:
         kept = pl.DataFrame(pairs, FACT_SCHEMA, orient="row")
         if (self._counts["facts"] < 0).any():
             kept = database.matching(spo, kept).cast(FACT_SCHEMA)
-        self._sample(kept)
+        self._consider(kept)
         totals = pl.concat([self._counts, earlier.select("p", "facts").cast(self._counts.schema)]).group_by("p").sum()
 
-        sizes = totals.join(self._sampled.group_by("p").len(), on="p", how="left").fill_null(0)
+        sizes = totals.join(self._samples().group_by("p").len(), on="p", how="left").fill_null(0)
         for short in blocks(sizes.filter(pl.col("len") < pl.col("facts").clip(0, SAMPLE_SIZE))["p"]):
             for block in blocks(range(1, last_id + 1)):
                 facts = database.frame(sa.select(spo).where(within(spo.c.s, block), within(spo.c.p, short)))
-                self._sample(facts.cast(FACT_SCHEMA))
+                self._consider(facts.cast(FACT_SCHEMA))
 
-        samples = self._sampled.sort("s", "o").group_by("p").agg(sample=pl.format("[{},{}]", "s", "o").str.join(","))
+        samples = self._samples().sort("s", "o").group_by("p").agg(sample=pl.format("[{},{}]", "s", "o").str.join(","))
         database.delete(relations, earlier.select("p"))
         rows = totals.join(samples, on="p").with_columns(sample=pl.format("[{}]", "sample"))
         database.insert(relations, rows.sort("p"))
@@ -55,13 +58,19 @@ class RelationChanges:
         counts = facts.group_by("p").agg(facts=pl.len().cast(pl.Int64) * sign)
         self._counts = pl.concat([self._counts, counts]).group_by("p").sum()
 
-    def _sample(self, facts: pl.DataFrame) -> None:
-        place = _shuffled()
+    def _consider(self, facts: pl.DataFrame) -> None:
         # Once a sample is full, few facts can still get into it.
-        bounds = self._sampled.group_by("p").agg(bound=pl.when(pl.len() >= SAMPLE_SIZE).then(place.max()))
-        hopeful = facts.join(bounds, on="p", how="left").filter((place < pl.col("bound")).fill_null(True))
-        pool = pl.concat([self._sampled, hopeful.select(FACT_SCHEMA.names())]).unique().sort(place)
-        self._sampled = pool.group_by("p").head(SAMPLE_SIZE).select(FACT_SCHEMA.names())
+        bounded = facts.join(self._bounds, on="p", how="left")
+        self._hopeful.append(bounded.filter((_shuffled() < pl.col("bound")).fill_null(True)).select("s", "p", "o"))
+        if sum(map(len, self._hopeful)) > _MAX_HOPEFUL + self._hopeful[0].height:
+            self._samples()
+
+    def _samples(self) -> pl.DataFrame:
+        pool = pl.concat(self._hopeful).unique().sort(_shuffled())
+        sampled = pool.group_by("p").head(SAMPLE_SIZE).select("s", "p", "o")
+        self._hopeful = [sampled]
+        self._bounds = sampled.group_by("p").agg(bound=pl.when(pl.len() >= SAMPLE_SIZE).then(_shuffled().max()))
+        return sampled
 
 
 def _shuffled() -> pl.Expr:
