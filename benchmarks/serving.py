@@ -206,7 +206,7 @@ class Soak:
 
     def record(self, status: int, is_right: bool, data: bytes, body: bytes) -> None:
         self.statuses[status] += 1
-        if not is_right and status != 503:
+        if not is_right and status != 503:  # A refusal for overload is no answer at all.
             self.wrong += 1
             print("wrong:", data[:120], status, body[:300])
 

@@ -111,8 +111,15 @@ def test_a_reload_is_picked_up_and_a_lost_file_is_not_named(kb, tmp_path):
         assert labels(client.get(ALIEN)) == ["Ridley Scott"]
 
 
+def test_a_worker_that_starts_too_slowly_is_not_the_requests_fault(kb, monkeypatch):
+    monkeypatch.setattr("kbqa.serve.lanes._START_SECONDS", 0.001)
+    with pytest.raises(Refusal, match="could not open") as refusal:
+        asyncio.run(Lane(Source(str(kb), None), 1, 2, Limits(), in_background=False).run(sleep, 0))
+    assert refusal.value.status == 503
+
+
 def test_each_back_end_is_served(tmp_path, new_place):
-    with serving(make_kb(tmp_path, new_place)) as (_, client, _):
+    with serving(make_kb(tmp_path, new_place())) as (_, client, _):
         assert labels(client.get(ALIEN)) == ["Ridley Scott"]
         iri = client.get("/find?q=ali").json()["entities"][0]["value"]
         assert 70 in [each["total"] for each in client.get("/describe", params={"iri": iri}).json()["properties"]]

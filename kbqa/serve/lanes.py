@@ -53,7 +53,10 @@ class _Worker:
             stdout=asyncio.subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
         )
-        await self.exchange(self._setup, _START_SECONDS)
+        try:
+            await self.exchange(self._setup, _START_SECONDS)
+        except Refusal:
+            raise Refusal(503, "A worker process could not open the knowledge base.") from None
 
     async def exchange(self, message: Any, seconds: float) -> Any:
         process = self._process
