@@ -19,6 +19,7 @@ WDT = WD_PROP + "direct/"
 
 # Relations whose object is the subject's class.
 TYPE_RELATIONS = (RDF + "type", FREEBASE + "type.object.type", WDT + "P31")
+SUBCLASS_RELATIONS = (RDFS + "subClassOf", WDT + "P279")
 
 # A store's handle for a term. It means nothing outside that store.
 Node = int

@@ -11,9 +11,8 @@ from kbqa.relation.vocabularies import Conventions, dbpedia_names, infobox_twins
 from kbqa.relation.wording import RelationWords, iri_words, plain_words, relation_words
 from kbqa.store.name_vocabulary import DIRECT_CLAIM, DISAMBIGUATES, REDIRECT
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
-from kbqa.terms import DBO, FREEBASE, OWL, RDF, RDFS, SKOS, TYPE_RELATIONS, WDT, XSD, Node, TermKind
+from kbqa.terms import DBO, FREEBASE, OWL, RDF, RDFS, SKOS, SUBCLASS_RELATIONS, TYPE_RELATIONS, XSD, Node, TermKind
 
-_SUBCLASS = (RDFS + "subClassOf", WDT + "P279")
 _ALIAS = SKOS + "altLabel"
 _DESCRIPTIONS = (
     "http://schema.org/description",
@@ -30,7 +29,7 @@ _SYMMETRIC, _TRANSITIVE = OWL + "SymmetricProperty", OWL + "TransitiveProperty"
 # Facts that hold a KB together, and answer no question.
 _PLUMBING = (RDFS + "label", DIRECT_CLAIM, REDIRECT, DISAMBIGUATES)
 _VOCABULARY = {
-    *(*_SUBCLASS, _ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
+    *(*SUBCLASS_RELATIONS, _ALIAS, *_DESCRIPTIONS, *_PLUMBING, *TYPE_RELATIONS),
     *(_DOMAIN, _RANGE, _INVERSE, _SYMMETRIC, _TRANSITIVE),
 }
 _EMPTY_CLASSES = (OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource")
@@ -143,7 +142,9 @@ class Schema:
         if (class_, downwards) not in self._lineages:
             reached, frontier = {class_: None}, [class_]
             while frontier:
-                found = [self._kb.follow(frontier, Edge(node, downwards), _MANY) for node in self._nodes(_SUBCLASS)]
+                found = [
+                    self._kb.follow(frontier, Edge(node, downwards), _MANY) for node in self._nodes(SUBCLASS_RELATIONS)
+                ]
                 others = dict.fromkeys(other for part in found for others in part.values() for other in others)
                 frontier = [other for other in others if other not in reached]
                 reached |= others

@@ -15,6 +15,7 @@ from kbqa.errors import StoreError
 from kbqa.store import tables
 from kbqa.store.format import FORMAT_VERSION, term_key
 from kbqa.store.location import Location
+from kbqa.store.node_blocks import blocks, within
 from kbqa.terms import TermKind
 
 # How long a load waits for another one.
@@ -72,8 +73,10 @@ class Database(ABC):
 
     def find(self, iris: Sequence[str]) -> dict[str, int]:
         """The ids of those IRIs that the KB holds, in the order given."""
-        terms = self.terms_spelt(pl.Series(iris, dtype=pl.String)).filter(kind=TermKind.IRI.value)
-        found = dict(terms.select("value", "id").iter_rows())
+        terms, keys = tables.terms, tables.term_keys
+        query = sa.select(terms.c.value, terms.c.id).where(terms.c.id == keys.c.id, terms.c.kind == TermKind.IRI.value)
+        wanted = blocks({term_key(iri.encode()) for iri in iris})
+        found = {iri: id for block in wanted for iri, id in self.execute(query.where(within(keys.c.key, block)))}
         return {iri: found[iri] for iri in iris if iri in found}
 
     def get(self, key: str, default: Any = None) -> Any:

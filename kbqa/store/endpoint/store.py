@@ -20,12 +20,12 @@ from kbqa.store.endpoint.nodes import Nodes
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, union
 from kbqa.store.endpoint.running import Runner
 from kbqa.store.endpoint.schema import Schema
-from kbqa.store.endpoint.survey import SUBCLASS_RELATIONS, Survey, Surveyor
+from kbqa.store.endpoint.survey import Survey, Surveyor
 from kbqa.store.endpoint.transport import Transport
 from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
 from kbqa.store.protocol import Fact, Name, NodeInfo, Outcome, RelationInfo
 from kbqa.store.sparql_terms import iri, is_iri
-from kbqa.terms import TYPE_RELATIONS, Node
+from kbqa.terms import SUBCLASS_RELATIONS, TYPE_RELATIONS, Node
 
 _SEARCH_APIS = {"query.wikidata.org": "https://www.wikidata.org/w/api.php"}
 # What has been fetched is forgotten after this many seconds, or beyond this many terms and facts.

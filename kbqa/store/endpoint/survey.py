@@ -18,7 +18,7 @@ from kbqa.store.name_vocabulary import (
     SCHEMA_RELATIONS,
 )
 from kbqa.store.sparql_terms import iri
-from kbqa.terms import OWL, RDF, RDFS, TYPE_RELATIONS, WDT, Node
+from kbqa.terms import OWL, RDF, SUBCLASS_RELATIONS, TYPE_RELATIONS, Node
 
 # Up to this many triples, an engine counts and groups them all in seconds.
 COUNTABLE = 2_000_000
@@ -29,7 +29,6 @@ _DECLARED_RELATIONS = 200
 _CLASSES = 1000
 _SAMPLE = 32
 
-SUBCLASS_RELATIONS = (RDFS + "subClassOf", WDT + "P279")
 # What is fetched about a node together with its names.
 IDENTIFYING = (*TYPE_RELATIONS, *SUBCLASS_RELATIONS, REDIRECT, DISAMBIGUATES)
 _VOCABULARY = (*LABEL_PROPERTIES, *ALIAS_PROPERTIES, *IDENTIFYING, *SCHEMA_RELATIONS)
