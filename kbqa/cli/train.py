@@ -19,7 +19,7 @@ from kbqa.cli.terminal import print_lines, print_note
 def train(
     data: tuple[Path, ...],
     out: Path,
-    kb: Path | None,
+    kb: str | None,
     model: Path | None,
     work: Path | None,
     steps: int | None,
@@ -40,7 +40,7 @@ def train(
     elif len(data) == 1:
         refuse_with("a file of examples", "--work", "--steps")
         with open_kb(kb, None) as opened:
-            kb = opened.path
+            kb = opened.location.address
         from kbqa.training import adapt
 
         outcome = adapt(kb, data[0], out, model=model, seed=seed, report=print_note)

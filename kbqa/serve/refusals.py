@@ -27,7 +27,6 @@ CODES = {
     500: "internal_error",
     503: "unavailable",
 }
-_ATTEMPTS = 4
 
 
 @dataclass
@@ -40,27 +39,12 @@ class Refusal(Exception):
 
 
 def guarded(kb: KB, read: Callable[[], T]) -> T:
-    """What `read` gives for one revision of the KB. kbqa's errors become refusals that hold no path or address."""
+    """What `read` gives. kbqa's errors become refusals that hold no path or address."""
     try:
-        return _on_one_revision(kb, read)
+        return read()
     except (InputError, TooMuchWork) as error:
         message = str(error).replace(str(kb.location), "(this server's)")
         raise Refusal(400 if isinstance(error, InputError) else 422, message) from None
     except KbqaError as error:
         log.error("%s", error)
         raise Refusal(503, "The knowledge base or the model cannot be read now. The server's log says why.") from None
-
-
-def _on_one_revision(kb: KB, read: Callable[[], T]) -> T:
-    """A load that lands during a read may give a node another meaning, so that read counts for nothing."""
-    for _ in range(_ATTEMPTS):
-        before = kb.revision()
-        try:
-            result = read()
-        except Exception:
-            if kb.revision() == before:
-                raise
-        else:
-            if kb.revision() == before:
-                return result
-    raise Refusal(503, "The knowledge base keeps changing. Try again shortly.")

@@ -3,6 +3,7 @@
 import random
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
@@ -26,7 +27,7 @@ from kbqa.model.features import adapter_inputs
 from kbqa.model.options import Wording
 from kbqa.model.runtime import Model
 from kbqa.model.words import Sentence
-from kbqa.store.sql import SqlStore
+from kbqa.store.location import Location
 from kbqa.training.batches import collate, decision_loss
 from kbqa.training.export import export_heads, read_heads
 from kbqa.training.lessons import Lesson, lesson_from_choices, made_unanswerable
@@ -62,7 +63,7 @@ class AdaptReport:
 
 
 def adapt(
-    kb: Path,
+    kb: str | Path,
     examples: Path,
     out: Path,
     *,
@@ -84,7 +85,7 @@ def adapt(
     cut = round(len(golds) * _HELD_OUT_SHARE)
     held_out, training = golds[:cut], golds[cut:]
     start = current = Model(model)
-    with SqlStore(kb) as store, writing_model(out) as folder:
+    with closing(Location.of(kb).open()) as store, writing_model(out) as folder:
         for path in start.folder.iterdir():
             if path.suffix in (".onnx", ".npy", ".txt"):
                 shutil.copyfile(path, folder / path.name)
