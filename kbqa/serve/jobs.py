@@ -120,7 +120,7 @@ def _info(kb: KB, revision: int) -> bytes:
 
 
 def health(kb: KB) -> bytes:
-    """That this runs at all shows that the KB can be read."""
+    kb.revision()  # Fails if the KB cannot be read.
     return _json({"status": "ok"})
 
 
