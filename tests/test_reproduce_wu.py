@@ -15,9 +15,11 @@ pytest.importorskip("torch", reason="needs the train extra")
 pytest.importorskip("spacy", reason="needs the train extra")
 
 import torch
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kbqa.cli.reproduce import reproduce as command
 from kbqa.model.manifest import Manifest
 from kbqa.model.runtime import Model
 from kbqa.model.words import word_set
@@ -32,9 +34,10 @@ from kbqa.training.networks import identity
 from kbqa.training.wu.folds import Question, make_fold, part_files, with_relations
 from kbqa.training.wu.network import Network
 from kbqa.training.wu.reproduction import reproduce
+from kbqa.training.wu.rows import ROWS, PaperRow
 from kbqa.training.wu.study import Settings, Split, Study
 from kbqa.training.wu.tables import tables
-from kbqa.training.wu.vectors import adapted, read_vectors, transe
+from kbqa.training.wu.vectors import Vectors, adapted, read_vectors, transe
 
 NOUNS = sorted(
     word_set(
@@ -168,6 +171,35 @@ def test_finished_runs_are_kept_and_other_settings_refused(data, options, study)
     assert reported == []
     with pytest.raises(InputError, match="belongs to another run"):
         reproduce(data, study.out, settings=Settings(seed=1))
+
+
+def test_the_command_runs_every_row_of_the_paper_and_figure_4(data, tmp_path):
+    common = ["wu", str(data), "--out", str(tmp_path), "--vectors", str(data / "vectors.txt"), "--epochs", "1"]
+    rows = [name for name, row in ROWS.items() if isinstance(row, PaperRow)]
+    for more in (["--rows", ",".join(rows), "--only", "train"], ["--rows", "frozen", "--relations", "4, 8"]):
+        printed = CliRunner().invoke(command, [*common, "--folds", "1", *more], catch_exceptions=False).stdout
+    assert "| frozen | 1 | 8 |" in printed and "| final |" not in printed
+    assert len(Manifest.read(tmp_path / "fold-1-relations-4/models/frozen").trained_relations) == 4
+    assert (tmp_path / "figure-4.png").exists()
+    general = Vectors.load(tmp_path / "work/given-vectors.npz").relation_vectors
+    levels = {name: Vectors.load(tmp_path / f"fold-1/models/{name}/vectors.npz").relation_vectors for name in rows}
+    assert [name for name in rows if torch.equal(levels[name], general.half().float())] == ["frozen"]
+
+
+@pytest.mark.parametrize("option", [["--folds", "2-1"], ["--folds", "one"], ["--relations", "0"], ["--fraction", "0"]])
+def test_the_command_refuses_a_bad_option(data, tmp_path, option):
+    result = CliRunner().invoke(command, ["wu", str(data), "--out", str(tmp_path), *option])
+    assert result.exit_code == 2 and option[0] in result.stderr
+
+
+def test_a_bad_request_is_refused_before_anything_is_written(data, tmp_path):
+    with pytest.raises(InputError, match="no row named 'best'"):
+        reproduce(data, tmp_path / "out", rows=["best"])
+    with pytest.raises(InputError, match="no fold 10"):
+        reproduce(data, tmp_path / "out", folds=[10])
+    with pytest.raises(InputError, match=r"no file named mentions\.train"):
+        reproduce(tmp_path, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(data, tmp_path):
