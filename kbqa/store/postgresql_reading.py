@@ -16,7 +16,7 @@ try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
 except ImportError as error:
-    raise StoreError('A knowledge base in PostgreSQL needs the postgres extra: pip install "kbqa[postgres]"') from error
+    raise StoreError("PostgreSQL needs the postgres extra. In kbqa's folder, run: pip install '.[postgres]'") from error
 
 _DEFAULT_SCHEMA = "kbqa"
 _SCHEMA_PARAMETER = re.compile(r"(?<=[?&])schema=([^&]*)&?")
