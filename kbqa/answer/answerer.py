@@ -14,14 +14,13 @@ from kbqa.errors import InputError
 from kbqa.linking.linker import Linking
 from kbqa.linking.spans import propose_spans
 from kbqa.model.runtime import Model
-from kbqa.model.words import Sentence
+from kbqa.model.words import LONGEST_QUESTION, Sentence
 from kbqa.plan import Edge
 from kbqa.relation.detector import RelationChoice, score_relations
 from kbqa.relation.wording import RelationWords, relation_words
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import Node
 
-LONGEST_QUESTION = 2000
 # With four pieces to a word, this is what the encoder has positions for.
 MOST_WORDS = 120
 _ALTERNATIVES = 4

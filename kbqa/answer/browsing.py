@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from itertools import islice
 
-from kbqa.answer.answerer import LONGEST_QUESTION, MOST_WORDS
+from kbqa.answer.answerer import MOST_WORDS
 from kbqa.answer.presentation import Presenter, mentions_using
 from kbqa.answer.results import Description, Entity, Mention, Property
 from kbqa.answer.values import as_value
 from kbqa.answer.view import View
 from kbqa.errors import InputError, TooMuchWork
 from kbqa.model.runtime import Model
-from kbqa.model.words import Sentence, Span, overlap
+from kbqa.model.words import LONGEST_QUESTION, Sentence, Span, overlap
 from kbqa.names import name_key, name_words
 from kbqa.plan import Edge, Follow, Named, Plan, Step
 from kbqa.store.protocol import NameKind

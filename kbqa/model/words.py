@@ -6,6 +6,8 @@ from functools import cached_property, lru_cache
 
 from kbqa.names import name_key
 
+LONGEST_QUESTION = 2000
+
 # Word positions: from the first up to, but not including, the second.
 Span = tuple[int, int]
 

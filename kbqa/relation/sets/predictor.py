@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from kbqa.errors import InputError
+from kbqa.model.words import LONGEST_QUESTION
 from kbqa.names import name_key
 
-LONGEST_QUESTION = 2000
 _ALTERNATIVES = 5
 _LEAST_ALTERNATIVE = 0.02
 
