@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import kbqa
+from kbqa.answer.answerer import Answerer
 
 DEMO = "http://example.org/kbqa/demo/"
 FILMS = "Alien|directed_by|Ridley Scott\nJaws|directed_by|Steven Spielberg\nAlien|release_year|1979\n"
@@ -146,3 +147,18 @@ def test_evaluate_relation_detection_alone(demo, benchmark, tmp_path):
     (tmp_path / "mentions.tsv").write_text("2\tZardoz\n")
     evaluation = kbqa.evaluate_pools(benchmark, tmp_path / "pools.tsv", mentions=tmp_path / "mentions.tsv")
     assert evaluation.overall.to_dict() == {"questions": 1, "relation_accuracy": 1, "macro_relation_accuracy": 1}
+
+
+def test_a_read_that_a_load_overtakes_is_repeated(films, tmp_path, monkeypatch):
+    (tmp_path / "more.txt").write_text("Alien|directed_by|Dan O'Bannon\n")
+    ask, asked = Answerer.ask, []
+
+    def ask_then_load(*arguments, **options):
+        asked.append(ask(*arguments, **options))
+        if len(asked) == 1:
+            kbqa.load(tmp_path / "more.txt", films.path).close()
+        return asked[-1]
+
+    monkeypatch.setattr(Answerer, "ask", ask_then_load)
+    assert sorted(labels(films.ask("who directed Alien?"))) == ["Dan O'Bannon", "Ridley Scott"]
+    assert labels(asked[0]) == ["Ridley Scott"]

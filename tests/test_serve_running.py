@@ -17,7 +17,7 @@ from kbqa.cli import main
 from kbqa.serve.access import Access
 from kbqa.serve.lanes import Lane, Source
 from kbqa.serve.limits import Limits
-from kbqa.serve.refusals import Refusal, guarded
+from kbqa.serve.refusals import Refusal
 
 ALIEN = "/ask?q=who directed Alien?"
 
@@ -124,20 +124,6 @@ def test_each_back_end_is_served(tmp_path, new_place):
         iri = client.get("/find?q=ali").json()["entities"][0]["value"]
         assert 70 in [each["total"] for each in client.get("/describe", params={"iri": iri}).json()["properties"]]
         assert client.get("/sparql", params={"query": f"ASK {{ <{iri}> ?p ?o }}"}).json()["boolean"] is True
-
-
-def test_a_read_that_a_load_overtakes_is_repeated(kb, tmp_path):
-    (tmp_path / "more.nt").write_text(f"<{EX}a> <{EX}b> <{EX}c> .\n")
-    with kbqa.open(kb) as opened:
-        before = opened.info().triples
-
-        def read():
-            triples = opened.info().triples
-            if triples == before:
-                kbqa.load(tmp_path / "more.nt", kb).close()
-            return triples
-
-        assert guarded(opened, read) == before + 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
