@@ -173,15 +173,16 @@ class Source:
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         try:
-            # Not `pl.read_lines`, which takes text that begins with `x^` for an archive and gives no rows.
-            texts = pl.Series("text", [block]).cast(pl.String).str.split("\n").explode()
+            # The quickest way to split lines: as a table whose separator never occurs.
+            table = pl.read_csv(b"text\n" + block, separator="\r", quote_char=None, infer_schema=False)
+            texts = table.to_series().fill_null("").rechunk()
         except pl.exceptions.ComputeError:
             decoded = [self._decoded(line, text) for line, text in enumerate(block.split(b"\n"), first)]
             texts = pl.Series("text", decoded)
         lines = pl.DataFrame([pl.int_range(first, first + len(texts), eager=True).alias("line"), texts])
         # Comparing is much quicker than a pattern, and most lines begin with a visible character.
-        if texts[:-1].is_between(pl.lit("!"), pl.lit("\x7f")).all() and not texts[-1]:
-            return lines[:-1]
+        if texts.is_between(pl.lit("!"), pl.lit("\x7f")).all():
+            return lines
         return lines.filter(texts.str.contains(r"\S"))
 
     def _decoded(self, line: int, text: bytes) -> str:

@@ -32,7 +32,8 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?<!\bMc)(?=[A-Z])")
 def phrases(texts: pl.Series) -> pl.Series:
     """Each text's `names.name_words`, joined by spaces."""
     plain = texts.str.to_lowercase().str.replace_many(["'", "`", "&"], ["", "", " and "])
-    joined = plain.str.extract_all(_ASCII_WORD).list.join(" ")
+    is_phrase = plain.str.contains("^[a-z0-9]+(?: [a-z0-9]+)*$")
+    joined = plain.zip_with(is_phrase, plain.set(is_phrase, None).str.extract_all(_ASCII_WORD).list.join(" "))
     others = (texts.str.len_bytes() != texts.str.len_chars()).arg_true()
     if others.is_empty():
         return joined

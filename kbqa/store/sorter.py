@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 # What is kept in memory before it goes to disk as one sorted run.
@@ -84,5 +85,26 @@ class Sorter:
 
 
 def _distinct_in_order(rows: pl.DataFrame) -> pl.DataFrame:
+    if set(rows.dtypes) == {pl.UInt32} and (ordered := _in_order_as_one_number(rows)) is not None:
+        return ordered
     rows = rows.sort(rows.columns)
     return rows.filter(pl.any_horizontal(pl.all().ne_missing(pl.all().shift())))
+
+
+def _in_order_as_one_number(rows: pl.DataFrame) -> pl.DataFrame | None:
+    """Sorting one column is several times faster. None if a row does not fit in 64 bits."""
+    columns = [column.to_numpy() for column in rows]
+    lowest = [column.min() for column in columns]
+    widths = [int(column.max() - low).bit_length() for column, low in zip(columns, lowest, strict=True)]
+    if sum(widths) > 64:
+        return None
+    packed = np.zeros(rows.height, np.uint64)
+    for column, low, width in zip(columns, lowest, widths, strict=True):
+        packed <<= width
+        packed |= column - low
+    packed.sort()
+    packed = packed[np.concatenate([[True], packed[1:] != packed[:-1]])]
+    for at in reversed(range(rows.width)):
+        columns[at] = (packed.astype(np.uint32) & ((1 << widths[at]) - 1)) + lowest[at]
+        packed >>= widths[at]
+    return pl.DataFrame(columns, rows.columns, orient="col")

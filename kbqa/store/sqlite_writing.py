@@ -2,11 +2,14 @@
 
 import glob
 import math
+import os
 import sqlite3
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -19,8 +22,8 @@ from kbqa.store.location import Location
 
 # One statement with many rows is several times faster than a statement a row. SQLite allows 32,766 parameters.
 _CELLS_A_STATEMENT = 6_000
-_ROWS_IN_PYTHON = 30_000
-_CACHE_KIB = 64_000
+_CACHE_KIB = 16_000
+_SYNC_SECONDS = 0.5
 _PAGE_BYTES = 8_192
 _SMALL_INPUT_BYTES, _SMALL_KB_BYTES = 4 << 20, 128 << 20
 
@@ -67,16 +70,26 @@ class SqliteDatabase(Database):
         """Run `statement` with the frame in place of its braces, as VALUES, a part at a time."""
         found: list[Any] = []
         marks = f"({','.join('?' * rows.width)})"
-        for part in rows.iter_slices(_ROWS_IN_PYTHON):
-            cells: list[Any] = [None] * (part.height * part.width)
-            for position, column in enumerate(part):
-                cells[position :: part.width] = _bindable(column)
-            for start in range(0, len(cells), _CELLS_A_STATEMENT):
-                parameters = cells[start : start + _CELLS_A_STATEMENT]
-                values = "VALUES " + ",".join([marks] * (len(parameters) // rows.width))
-                with self._turn:
-                    found += self._driver().execute(statement.format(values), parameters)
+        for cells in _cells(rows):
+            values = "VALUES " + ",".join([marks] * (len(cells) // rows.width))
+            with self._turn:
+                found += self._driver().execute(statement.format(values), cells)
         return found
+
+
+def _cells(rows: pl.DataFrame) -> Iterator[list[Any]]:
+    """The cells of each statement, row by row. Made a statement at a time, they reuse the same memory."""
+    height = _CELLS_A_STATEMENT // max(rows.width, 1)
+    if all(column.dtype.is_integer() and not column.has_nulls() for column in rows):
+        numbers = rows.to_numpy(order="c")
+        yield from (numbers[start : start + height].ravel().tolist() for start in range(0, rows.height, height))
+        return
+    columns = rows.get_columns()
+    for start in range(0, rows.height, height):
+        cells: list[Any] = [None] * (min(height, rows.height - start) * rows.width)
+        for position, column in enumerate(columns):
+            cells[position :: rows.width] = _bindable(column.slice(start, height))
+        yield cells
 
 
 def _bindable(column: pl.Series) -> list[Any]:
@@ -144,7 +157,7 @@ def _create(location: Location, path: Path) -> Iterator[Database]:
         earlier.unlink(missing_ok=True)
     draft = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.part")
     try:
-        with _connect(draft) as connection:
+        with _syncing(draft), _connect(draft) as connection:
             for setting in (f"page_size = {_PAGE_BYTES}", "journal_mode = OFF", "locking_mode = EXCLUSIVE"):
                 connection.exec_driver_sql(f"PRAGMA {setting}")
             connection.exec_driver_sql("BEGIN EXCLUSIVE")
@@ -160,6 +173,25 @@ def _create(location: Location, path: Path) -> Iterator[Database]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def _syncing(path: Path) -> Iterator[None]:
+    """Send the file to the disk as it grows, so that the commit has little to wait for."""
+    ended = Event()
+
+    def sync() -> None:
+        while not ended.wait(_SYNC_SECONDS):
+            os.fsync(file)
+
+    # Closing the file would drop SQLite's lock on it, so this outlasts the connection.
+    with path.open("ab") as file, ThreadPoolExecutor(1) as thread:
+        syncing = thread.submit(sync)
+        try:
+            yield
+        finally:
+            ended.set()
+        syncing.result()
 
 
 def _is_being_written(draft: Path) -> bool:
