@@ -100,7 +100,11 @@ def test_titles_that_look_like_numbers_are_names(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "problem"),
-    [("Name\nAnn\nLee, Bob\n", "line 3: expected 1 cell"), ("Ann,Oslo\nBob,Oslo\n", "line 1: this looks like a row")],
+    [
+        ("Name\nAnn\nLee, Bob\n", "line 3: expected 1 cell"),
+        ("Ann,Oslo\nBob,Oslo\n", "line 1: this looks like a row"),
+        ("Ann,ann@example.org\nBob,bob@example.org\n", "line 1: this looks like a row"),
+    ],
 )
 def test_no_row_is_taken_for_the_header(tmp_path, text, problem):
     with pytest.raises(InputError, match=problem):

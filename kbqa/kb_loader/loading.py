@@ -69,6 +69,8 @@ def load(files: StrPath | Iterable[StrPath], kb: StrPath | Location, **options: 
             writer.finish(hints)
 
     notes += [note for reading in readings for note in _notes(reading)]
+    # A table has already said which columns name its rows.
+    rules = [rule for rule in writer.name_rules if not writer.copied_to_names.issuperset(rule.properties)]
     return LoadReport(
         read=read,
         added=writer.triples_added,
@@ -77,7 +79,7 @@ def load(files: StrPath | Iterable[StrPath], kb: StrPath | Location, **options: 
         names=sum(reading.rows for reading in readings if reading.of_names),
         skipped=skipped.count if skipped else 0,
         skipped_to=skipped.path if skipped and skipped.count else None,
-        notes=(*dict.fromkeys(notes), *(languages.notes() if languages else ()), *_describe(writer.name_rules)),
+        notes=(*dict.fromkeys(notes), *(languages.notes() if languages else ()), *_describe(rules)),
     )
 
 
@@ -130,11 +132,14 @@ def _readings(
         return cleanup.enter_context(closing(location.open())) if is_kept else None
 
     dumps = [source(part, format) for part in found if isinstance(part, File)]
+    databases, removing = [part for part in found if isinstance(part, Database)], options.get("remove", False)
     readings = [
-        *dump_readings(dumps, hints, earlier, removing=options.get("remove", False)),
-        *(database_reading(part, base, hints) for part in found if isinstance(part, Database)),
+        *dump_readings(dumps, hints, earlier, removing=removing),
+        *(database_reading(part, base, hints, None if removing else earlier()) for part in databases),
         *(names_reading(source(file)) for file in name_files),
     ]
+    if hints and hints.tables and not found:
+        inputs.notes.append(f"{hints.path.name}: [tables] changed nothing. It applies to tables in the same command.")
     return readings, inputs.notes
 
 
@@ -147,7 +152,7 @@ def _batches(
         reached = 0
         for batch in reading.batches:
             if languages and isinstance(batch, Triples):
-                batch = Triples(languages.keep(batch.frame))
+                batch = batch._replace(frame=languages.keep(batch.frame))
             if isinstance(batch, Triples) or reading.of_names:
                 reading.rows += batch.frame.height
             yield batch

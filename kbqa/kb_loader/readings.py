@@ -46,11 +46,11 @@ def dump_readings(
             yield Reading(source.name, _batches(source, format), [source], advice=advice * (format == "jsonld"))
 
 
-def database_reading(database: Database, base: str, hints: HintsFile | None) -> Reading:
+def database_reading(database: Database, base: str, hints: HintsFile | None, earlier: KnowledgeBase | None) -> Reading:
     from kbqa.kb_loader.tables import read_database
 
     notes: list[str] = []
-    return Reading(database.shown_as, read_database(database.url, base, hints, notes.append), notes=notes)
+    return Reading(database.shown_as, read_database(database.url, base, hints, notes.append, earlier), notes=notes)
 
 
 def names_reading(source: Source) -> Reading:

@@ -13,10 +13,12 @@ class Triples(NamedTuple):
     """Text columns `s`, `p`, `o` and `qualifier`.
 
     `qualifier` is null where `o` is an IRI or a blank node. For a literal it is the datatype, or "@" and the
-    language, or empty for a plain string.
+    language, or empty for a plain string. `copied_to_names` are the properties whose values the reader has also
+    put in labels or aliases.
     """
 
     frame: pl.DataFrame
+    copied_to_names: tuple[str, ...] = ()
 
 
 class GivenAs(IntEnum):

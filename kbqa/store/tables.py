@@ -16,8 +16,8 @@ def _key(name: str) -> Column:
     return Column(name, Integer, primary_key=True, autoincrement=False)
 
 
-# Keys: format, revision, triples, entities, given_names (rows read), hints, name_relations, inferred_names.
-# Values are JSON.
+# Keys: format, revision, triples, entities, given_names (rows read), hints, name_relations, inferred_names,
+# copied_to_names. Values are JSON.
 meta = _clustered("meta", Column("key", Text, primary_key=True), Column("value", Text, nullable=False))
 
 terms = Table(

@@ -12,9 +12,10 @@ import sqlalchemy as sa
 
 from kbqa.errors import InputError, StoreError
 from kbqa.hints import Hints, HintsFile
+from kbqa.names import local_name
 from kbqa.store import name_index, summaries, tables
 from kbqa.store.background import Background
-from kbqa.store.batches import Batch
+from kbqa.store.batches import Batch, Triples
 from kbqa.store.database import Database
 from kbqa.store.dictionary import drop_unused
 from kbqa.store.hint_references import HintResolver
@@ -84,9 +85,12 @@ class Writer:
         self.triples: int = database.get("triples", 0)
         self._entities: int = database.get("entities", 0)
         self.name_rules = [NameRule.from_json(rule) for rule in database.get("inferred_names", [])]
+        self.copied_to_names: set[str] = set(database.get("copied_to_names", []))
         self._intake = Intake(database, may_add_terms=not self._removing)
 
     def add(self, batch: Batch) -> None:
+        if isinstance(batch, Triples) and not self._removing:
+            self.copied_to_names.update(batch.copied_to_names)
         if not batch.frame.is_empty():
             self._background.run(self._intake.take, batch)
 
@@ -102,6 +106,11 @@ class Writer:
         earlier_hints = self._hints
         if hints is not None:
             self._apply(hints)
+        if leaking := sorted(self.copied_to_names.intersection(self._hints.hide)):
+            raise InputError(
+                f"The column {local_name(leaking[0])} is to be hidden, but its values are in the names of a table's"
+                " rows. Load the tables with --replace and these --hints, so that they are named without it."
+            )
         if self._has_changed() or self._hints != earlier_hints or not self._revision:
             self._database.put(
                 revision=self._revision + 1,
@@ -111,6 +120,7 @@ class Writer:
                 hints=asdict(self._hints),
                 name_relations=self._name_sources().relations,
                 inferred_names=self.name_rules,
+                copied_to_names=sorted(self.copied_to_names),
             )
 
     def _empty(self) -> int:
@@ -119,7 +129,7 @@ class Writer:
         for table in tables.metadata.sorted_tables:
             if table is not tables.meta:
                 self._database.execute(sa.delete(table))
-        self._database.put(triples=0, entities=0, given_names=0, inferred_names=[])
+        self._database.put(triples=0, entities=0, given_names=0, inferred_names=[], copied_to_names=[])
         return triples
 
     def _has_changed(self) -> bool:

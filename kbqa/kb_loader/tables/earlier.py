@@ -16,6 +16,7 @@ from kbqa.terms import RDF, RDFS, SKOS, Node, TermKind
 
 _ALL = 1 << 40
 _SAMPLE = 16
+_VALUES_A_CELL = 50
 
 
 def earlier_targets(kb: KnowledgeBase, base: str) -> Iterator[Target]:
@@ -50,6 +51,25 @@ def _pairs(kb: KnowledgeBase, subjects: list[Node], relation: Node, kind: TermKi
     info = kb.info({*found, *(node for nodes in found.values() for node in nodes)})
     pairs = [(info[s].term.value, info[o].term.value) for s in found for o in found[s] if info[o].term.kind == kind]
     return pl.DataFrame(pairs, dict.fromkeys([SUBJECT, "o"], pl.String), orient="row")
+
+
+def stored_rows(kb: KnowledgeBase, of_class: str, prefix: str) -> pl.Series:
+    """The IRIs of a class's members that start with `prefix`."""
+    known = kb.find([of_class, RDF + "type"])
+    members = []
+    if len(known) == 2:
+        members = kb.follow([known[of_class]], Edge(known[RDF + "type"], inverse=True), _ALL).get(known[of_class], [])
+    iris = pl.Series([info.term.value for info in kb.info(members).values()], dtype=pl.String)
+    return iris.filter(iris.str.starts_with(prefix))
+
+
+def stored_literals(kb: KnowledgeBase, iris: list[str]) -> pl.DataFrame:
+    """`s`, `p` and `o` of the facts that give these nodes a value."""
+    found = kb.edges(list(kb.find(iris).values()), _VALUES_A_CELL)
+    facts = [(s, edge.relation, o) for s in found for edge in found[s] if not edge.inverse for o in found[s][edge]]
+    terms = {node: info.term for node, info in kb.info({node for fact in facts for node in fact}).items()}
+    rows = [[terms[node].value for node in fact] for fact in facts if terms[fact[2]].kind == TermKind.LITERAL]
+    return pl.DataFrame(rows, dict.fromkeys("spo", pl.String), orient="row")
 
 
 def stored_links(kb: KnowledgeBase, table: Table, base: str) -> Iterator[Triples]:

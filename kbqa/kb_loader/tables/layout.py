@@ -23,6 +23,7 @@ _PREAMBLE_ROWS = 40
 _FOOTER_ROWS = 10
 # A number or a date, however it is spelt.
 _VALUE = re.compile(r"[^\w\s]{0,2} ?\d[\d\s.,:/'-]*[^\w\s]?")
+_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+|https?://\S+")
 _TOTAL = re.compile(r"(?i)(?:(?:grand|overall) )?(?:totals?|sum):?")
 _CELLS = pl.col("cells")
 
@@ -109,6 +110,10 @@ def _valued(rows: list[_Row]) -> set[int]:
 
 
 def _is_data(row: _Row, below: list[_Row]) -> bool:
+    if below and any(
+        _ADDRESS.fullmatch(a) and _ADDRESS.fullmatch(b) for a, b in zip(row.cells, below[0].cells, strict=False)
+    ):
+        return True
     if not _valued(below):
         others = [other.cells for other in below if other.cells != row.cells]
         return any(own and own == cell for cells in others for own, cell in zip(row.cells, cells, strict=False))

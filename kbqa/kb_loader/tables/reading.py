@@ -16,9 +16,11 @@ from kbqa.kb_loader.tables.earlier import earlier_targets, stored_links
 from kbqa.kb_loader.tables.graphs import Graph, graph_headers
 from kbqa.kb_loader.tables.layout import Layout, find_layout, read_sheet, table_hints, table_name
 from kbqa.kb_loader.tables.links import as_target, find_links, links_back
+from kbqa.kb_loader.tables.sheet import identifier
 from kbqa.kb_loader.tables.table import SUBJECT, Table, decide, iri
 from kbqa.kb_loader.tables.triples import describe, facts, table_triples
-from kbqa.names import name_key
+from kbqa.kb_loader.tables.versions import refuse_other_version
+from kbqa.names import local_name, name_key
 from kbqa.store.batches import Batch, Triples
 from kbqa.store.protocol import KnowledgeBase
 
@@ -39,6 +41,7 @@ def read_tables(
                     layout.line, "a graph's header needs :ID, :START_ID and :END_ID, ~id, or ~from and ~to."
                 )
             sheet = read_sheet(source, layout, table_hints(source, hints), folder)
+            sheet.hidden = _hidden(hints)
             if headers:
                 graph.add(source, sheet, headers)
             elif sheet.rows.count:
@@ -53,6 +56,8 @@ def read_tables(
         for table in tables:
             table.sheet.note(describe(table))
             links[table] = find_links(table, targets, {})
+            if earlier is not None and not removing:
+                refuse_other_version(earlier, table, base)
         from_kb = [
             Triples(facts(pairs, pl.col(SUBJECT), iri(base, "property", relation), pl.col("target")))
             for table in plain
@@ -81,15 +86,22 @@ def _layouts(sources: Sequence[Source], hints: HintsFile | None) -> Iterator[tup
             yield source, layout
 
 
-def read_database(url: str, base: str, hints: HintsFile | None, note: Callable[[str], None]) -> Iterator[Batch]:
+def read_database(
+    url: str, base: str, hints: HintsFile | None, note: Callable[[str], None], earlier: KnowledgeBase | None = None
+) -> Iterator[Batch]:
     with _scratch() as folder:
         found = read_stored(url, hints, note, folder)
         _note_unused(hints, [each.sheet.name for each in found], note)
+        for each in found:
+            each.sheet.hidden = _hidden(hints)
         stored = {each.sheet.name.lower(): each for each in found if each.sheet.rows.count}
         tables = {
             name: decide(each.sheet, base, key=each.key[0] if len(each.key) == 1 else None)
             for name, each in stored.items()
         }
+        if earlier is not None:
+            for table in tables.values():
+                refuse_other_version(earlier, table, base)
         targets = {name: as_target(table) for name, table in tables.items()}
         for name, table in tables.items():
             table.sheet.note(describe(table))
@@ -122,6 +134,10 @@ def _compound_link(table: Table, fields: list[str], other: Table, theirs: list[s
     for block in table.rows.blocks([SUBJECT, *fields]):
         joined = block.join(rows, left_on=fields, right_on=theirs)
         yield Triples(facts(joined, pl.col(SUBJECT), iri(base, "property", other.types[0]), pl.col("#target")))
+
+
+def _hidden(hints: HintsFile | None) -> set[str]:
+    return {identifier(local_name(reference)) for reference in hints.hints.hide} if hints else set()
 
 
 def _note_unused(hints: HintsFile | None, names: list[str], note: Callable[[str], None]) -> None:

@@ -56,6 +56,8 @@ class Sheet:
     # Fields whose cells the source itself declares to be text, and to be lists, with their separators.
     texts: set[str] = field(default_factory=set)
     lists: dict[str, str] = field(default_factory=dict)
+    # Fields that the hints hide, which must not be copied into names.
+    hidden: set[str] = field(default_factory=set)
 
     def fields(self, references: Iterable[str]) -> list[str]:
         """The fields of the columns that the hints refer to."""

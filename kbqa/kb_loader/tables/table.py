@@ -42,15 +42,26 @@ class Table:
 
     def label(self) -> pl.Expr:
         """The row's name, or else its class and key, by which answering knows a row that only ties others together."""
-        stand_in = self.types[0].replace("_", " ") + " " + pl.col(self.key) if self.key else pl.lit(None, pl.String)
+        key = pl.col(self.key) if self.key and self.key not in self.sheet.hidden else pl.lit(None, pl.String)
+        stand_in = self.types[0].replace("_", " ") + " " + key
         if not self.name:
             return stand_in
         name = pl.concat_str(self.name, separator=" ", ignore_nulls=True)
         return pl.when(name != "").then(name).otherwise(stand_in)
 
+    def naming_columns(self) -> list[str]:
+        """The columns whose cells are copied into labels and aliases."""
+        has_stand_ins = not self.name or self.columns[self.name[0]].filled < self.rows.count
+        key = [self.key] if self.key and has_stand_ins and self.key not in self.sheet.hidden else []
+        return [*self.name, *self.aliases, *key]
+
 
 def iri(base: str, kind: str, name: str) -> str:
     return f"{base if base.endswith(('/', '#', ':')) else base + '/'}{kind}/{quote(name, safe='')}"
+
+
+def row_prefix(table: Table, base: str) -> str:
+    return iri(base, "row", identifier(table.sheet.name) or "table") + "/"
 
 
 def under(prefix: str, keys: pl.Expr) -> pl.Expr:
@@ -101,7 +112,7 @@ def _name(table: Table) -> list[str]:
     texts = {
         each: column
         for each, column in table.columns.items()
-        if column.kind == "text" and 2 * column.filled >= table.rows.count
+        if column.kind == "text" and 2 * column.filled >= table.rows.count and each not in table.sheet.hidden
     }
     noun = subject_words(table.key) if table.key else []
 
@@ -143,7 +154,7 @@ def _aliases(table: Table) -> list[str]:
             if column.kind == "text" and each not in (*table.name, *found) and column.variety >= 0.95:
                 same = block.select((pl.col(each).str.to_lowercase() == name).sum()).item()
                 found += [each] * (same >= max(_FEW, 0.3 * block[each].count()))
-    return found
+    return [each for each in found if each not in table.sheet.hidden]
 
 
 def _learn_type(table: Table, is_named: bool) -> None:
@@ -169,7 +180,7 @@ def _identified(table: Table, base: str) -> Iterator[pl.DataFrame]:
     rows = Rows(
         sheet.rows.folder, (block.select(*own, *fields).with_columns(**values) for block in sheet.rows.blocks())
     )
-    prefix = iri(base, "row", identifier(sheet.name) or "table") + "/"
+    prefix = row_prefix(table, base)
     if SUBJECT in own:
         yield from rows.blocks()
     elif sheet.hints.key and table.key:

@@ -29,6 +29,7 @@ def facts(frame: pl.DataFrame, s: pl.Expr, p: str, o: pl.Expr, qualifier: pl.Exp
 def table_triples(table: Table, links: Mapping[str, Link], base: str) -> Iterator[Triples]:
     subject, text = pl.col(SUBJECT), pl.lit("")
     classes = [iri(base, "class", each) for each in table.types]
+    naming = tuple(iri(base, "property", field) for field in table.naming_columns())
     if words := [each for each in table.also_called if each.replace(" ", "_").removesuffix("s") != table.types[0]]:
         yield Triples(facts(pl.DataFrame({"o": words}), pl.lit(classes[0]), SKOS + "altLabel", _O, text))
     for block in table.rows.blocks():
@@ -45,7 +46,7 @@ def table_triples(table: Table, links: Mapping[str, Link], base: str) -> Iterato
                 if field != table.key:
                     items = items.filter(pl.col("target").is_null(), ~_O.str.contains(MISSING))
             parts.append(facts(items, subject, iri(base, "property", field), _O, _datatype(column)))
-        yield Triples(pl.concat(parts))
+        yield Triples(pl.concat(parts), naming)
 
 
 def _datatype(column: Column) -> pl.Expr:
