@@ -176,9 +176,7 @@ class Linker:
             if name.node not in links and not _mistakes_word_for_code(sentence, span, score, label):
                 cost += _KIND_COST[name.kind] + _OTHER_SPELLING_COST * (label != typed and not typed.islower())
                 links[name.node] = Link(name.node, info[name.node], match, cost)
-        return Linked(
-            span, score, tuple(sorted(links.values(), key=lambda link: link.cost)), len(names) >= _NODES_PER_NAME
-        )
+        return Linked(span, score, tuple(sorted(links.values(), key=_likeliest_first)), len(names) >= _NODES_PER_NAME)
 
 
 def _singulars(key: str) -> tuple[str, ...]:
@@ -214,3 +212,8 @@ def _mistakes_word_for_code(sentence: Sentence, span: Span, score: float, label:
     is_code = label.isupper() or key not in name_key(label) or (key in FUNCTION_WORDS and key != name_key(label))
     # "us" is the one function word that people do type for a code.
     return is_code and (score < _ORDINARY_FLOOR or (key in FUNCTION_WORDS and key != "us"))
+
+
+def _likeliest_first(link: Link) -> tuple[float, int, str]:
+    """Ties must not go by the order of loading. Of two ids, the shorter tends to be the older and better known."""
+    return link.cost, len(link.info.term.value), link.info.term.value
