@@ -102,6 +102,12 @@ def _accuracy(network: Network, examples: _Examples, mapped: bool) -> float:
     return right / max(len(examples.words), 1)
 
 
+def last_weights(checkpoint: Path) -> dict[str, Tensor]:
+    """Where an adapter starts. The baseline's best epoch is an early one, since training harms unseen relations."""
+    weights = torch.load(checkpoint)["weights"]
+    return {name.removeprefix("0."): value for name, value in weights.items() if name.startswith("0.")}
+
+
 def fit(
     network: Network,
     variant: Variant,

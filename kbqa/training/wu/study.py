@@ -20,7 +20,7 @@ from kbqa.training.freebase import freebase_facts, freebase_kb
 from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import BASE_ENCODER
 from kbqa.training.trainer import BATCH
-from kbqa.training.wu.fitting import fit
+from kbqa.training.wu.fitting import fit, last_weights
 from kbqa.training.wu.folds import Fold, Question, make_fold, read_questions, required, with_relations, write_fold
 from kbqa.training.wu.network import Network
 from kbqa.training.wu.ours import train_ours
@@ -160,7 +160,7 @@ class Study:
         torch.manual_seed(seed)
         network, epochs = Network(general), float(self.settings.epochs)
         if row.start:
-            network.load_state_dict(torch.load(self._checkpoint(split, row.start))["best"])
+            network.load_state_dict(last_weights(self._checkpoint(split, row.start)))
             epochs *= _ADAPTER_SHARE
         steps = fit(network, row.variant, self.fold(split), epochs, seed + bool(row.start), checkpoint, report)
         network.export(folder, row.variant.mapped)
