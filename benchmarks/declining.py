@@ -14,7 +14,7 @@ from kbqa.answer.answerer import Answerer
 from kbqa.evaluation.benchmarks import read_benchmark
 from kbqa.evaluation.selection import select
 from kbqa.model.runtime import Model
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.training.removal import is_removable, rightness, without
 
 PER_KB = 600

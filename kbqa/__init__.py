@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from kbqa.answer.overview import Info
     from kbqa.answer.results import (
         Answer,
         Candidate,
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
         Relation,
         Value,
     )
-    from kbqa.api import KB, Info, demo_kb, evaluate_pools, evaluate_predictions, load, open, relation_predictor
+    from kbqa.api import KB, demo_kb, load, open, relation_predictor
     from kbqa.errors import InputError, KbqaError, ModelError, StoreError, TooMuchWork
+    from kbqa.evaluation.evaluating import evaluate_pools, evaluate_predictions
     from kbqa.evaluation.set_evaluation import SetEvaluation, evaluate_relations
     from kbqa.evaluation.summary import Evaluation
     from kbqa.kb_loader import LoadReport
@@ -67,7 +69,9 @@ _MODULES = (
     "errors",
     "answer.results",
     "api",
+    "answer.overview",
     "evaluation.summary",
+    "evaluation.evaluating",
     "kb_loader",
     "sparql.results",
     "relation.detector",

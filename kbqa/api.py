@@ -6,24 +6,23 @@ Loading, the model and evaluation are imported where they are first used, so tha
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypeAlias, TypeVar, Unpack
+from typing import TYPE_CHECKING, BinaryIO, Literal, Self, TypeAlias, TypeVar, Unpack
 
+from kbqa.aliases import Progress, StrPath
 from kbqa.answer.results import Answer, Reason
 from kbqa.errors import InputError, StoreError
 from kbqa.store.location import Location
-from kbqa.terms import OWL, RDFS, TYPE_RELATIONS
 
 if TYPE_CHECKING:
     import rdflib
 
     from kbqa.answer.answerer import Answerer
+    from kbqa.answer.overview import Info
     from kbqa.answer.results import Description, Entity, Mention
-    from kbqa.evaluation.benchmarks import Gold
     from kbqa.evaluation.selection import Selection
     from kbqa.evaluation.summary import Evaluation
     from kbqa.kb_loader import LoadOptions, LoadReport
@@ -33,40 +32,12 @@ if TYPE_CHECKING:
     from kbqa.sparql.results import QueryResult
     from kbqa.store.protocol import KnowledgeBase
 
-StrPath = str | PathLike[str]
 ModelSource: TypeAlias = "StrPath | RelationDetector | None"
 Linking = Literal["near", "exact"]
-Progress = Callable[[str, int, int], None]
 
 _Result = TypeVar("_Result")
 
-_SAMPLE_QUESTIONS = 5
-_TOP_RELATIONS = 10
 _ATTEMPTS = 5
-
-
-@dataclass(frozen=True)
-class RelationCount:
-    value: str
-    label: str
-    facts: int
-
-
-@dataclass(frozen=True)
-class Info:
-    """What a KB holds. `triples` counts the distinct ones loaded, and nothing derived."""
-
-    # These two are None for an endpoint that is too big to count.
-    triples: int | None
-    entities: int | None
-    relations: int
-    classes: int
-    top_relations: tuple[RelationCount, ...]
-    sample_questions: tuple[str, ...]
-
-    def to_dict(self) -> dict[str, Any]:
-        """The figures as `--json` prints them."""
-        return asdict(self)
 
 
 class KB:
@@ -127,26 +98,9 @@ class KB:
 
     def info(self) -> Info:
         """The KB's size, its commonest relations and some questions that it can answer."""
-        return self._from_one_revision(self._info)
+        from kbqa.answer.overview import overview
 
-    def _info(self) -> Info:
-        store, answerer = self._current_store(), self._ready()
-        relations = store.relations()
-        iris = {node: info.term.value for node, info in store.info(relations).items()}
-        # Names and schema outnumber the rest in most KBs, and say nothing of what this one is about.
-        unlisted = {*TYPE_RELATIONS, *store.hints().hide, *(iris.get(node) for node in store.name_relations())}
-        listed = (node for node, iri in iris.items() if iri not in unlisted and not iri.startswith((RDFS, OWL)))
-        top = sorted(listed, key=lambda node: -relations[node].facts)[:_TOP_RELATIONS]
-        return Info(
-            triples=store.triples(),
-            entities=store.entities(),
-            relations=len(relations),
-            classes=len(store.classes()),
-            top_relations=tuple(
-                RelationCount(iris[node], answerer.relation_label(iris[node]), relations[node].facts) for node in top
-            ),
-            sample_questions=tuple(answerer.sample_questions(_SAMPLE_QUESTIONS)),
-        )
+        return self._from_one_revision(lambda: overview(self._ready()))
 
     def draft_hints(self) -> str:
         """A hints file for this KB, as TOML to edit and pass to `load`."""
@@ -244,21 +198,11 @@ class KB:
         `gold_subjects` scores relation detection alone, among the relations of each gold subject. `covered` keeps
         the questions whose gold fact is in the KB. `part`, `ids` and `sample` narrow them further.
         """
-        from kbqa.evaluation.runs import run_gold_subjects, run_questions
-        from kbqa.evaluation.selection import is_covered, select
-        from kbqa.evaluation.summary import summarise
+        from kbqa.evaluation.evaluating import evaluate_kb
 
         _check_options(None, linking)
-        store, answerer = self._current_store(), self._ready()
-        golds = _read_golds(benchmark, mentions)
-        if (covered or gold_subjects) and not any(gold.subject and gold.relations for gold in golds):
-            raise InputError(f"{benchmark} gives no gold subjects and relations, which this evaluation needs")
-        golds = select(golds, partial(is_covered, store) if covered else None, **selection)
-        if gold_subjects:
-            results = run_gold_subjects(golds, store, answerer, progress)
-        else:
-            results = run_questions(golds, lambda gold: self._reply(gold.question, None, linking), progress)
-        return summarise(Path(benchmark), results, self._open_model().trained_relations, may_decline=not gold_subjects)
+        reply = partial(self._reply, limit=None, linking=linking)
+        return evaluate_kb(self._ready(), reply, benchmark, mentions, gold_subjects, covered, progress, selection)
 
     def revision(self) -> int:
         """A number that changes with every load that changes the KB."""
@@ -310,9 +254,11 @@ class KB:
         return self._model
 
     def _ready(self) -> Answerer:
+        from kbqa.answer.answerer import Answerer
+
         with self._lock:
             if self._answerer is None:
-                self._answerer = _new_answerer(self._open_store(), self._open_model())
+                self._answerer = Answerer(self._open_store(), self._open_model())
             return self._answerer
 
     def _reply(self, question: str, limit: int | None, linking: Linking) -> Answer:
@@ -363,58 +309,10 @@ def demo_kb(model: ModelSource = None) -> KB:
         return KB(demo_file(rebuild=True), model, read_only=True)
 
 
-def evaluate_pools(
-    benchmark: StrPath,
-    pools: StrPath,
-    *,
-    mentions: StrPath | None = None,
-    model: ModelSource = None,
-    progress: Progress | None = None,
-    **selection: Unpack[Selection],
-) -> Evaluation:
-    """Score relation detection alone, on the questions that have a pool of candidates. No KB is needed."""
-    from kbqa.evaluation.annotations import read_pools
-    from kbqa.evaluation.runs import run_pools
-    from kbqa.evaluation.selection import select
-    from kbqa.evaluation.summary import summarise
-
-    golds = _read_golds(benchmark, mentions)
-    candidates = read_pools(golds, Path(pools))
-    golds = select(golds, lambda gold: gold.id in candidates, **selection)
-    opened = _open_model(model)
-    results = run_pools(golds, candidates, _new_answerer(None, opened), progress)
-    return summarise(Path(benchmark), results, opened.trained_relations, may_decline=False)
-
-
-def evaluate_predictions(
-    benchmark: StrPath, predictions: StrPath, *, mentions: StrPath | None = None, **selection: Unpack[Selection]
-) -> Evaluation:
-    """Score a file of any system's predictions. Neither a KB nor a model is needed."""
-    from kbqa.evaluation.predictions import judge_predictions
-    from kbqa.evaluation.selection import select
-    from kbqa.evaluation.summary import summarise
-
-    golds = select(_read_golds(benchmark, mentions), **selection)
-    return summarise(Path(benchmark), judge_predictions(Path(predictions), golds))
-
-
 def _open_model(model: ModelSource) -> Model:
     from kbqa.relation.detector import open_model
 
     return open_model(model)
-
-
-def _new_answerer(store: KnowledgeBase | None, model: Model) -> Answerer:
-    from kbqa.answer.answerer import Answerer
-
-    return Answerer(store, model)
-
-
-def _read_golds(benchmark: StrPath, mentions: StrPath | None) -> list[Gold]:
-    from kbqa.evaluation.annotations import with_mentions
-    from kbqa.evaluation.benchmarks import read_benchmark
-
-    return with_mentions(read_benchmark(benchmark), mentions)
 
 
 def _without_surrogates(question: str) -> str:

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from kbqa.kb_loader import load
 from kbqa.names import local_name
 from kbqa.plan import Edge, Members, Named, Step
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import RDF, RDFS, SKOS, XSD, TermKind
 
 EX = "http://example.org/"

@@ -12,8 +12,8 @@ from small_kb import EX, PREFIXES, SmallKb, load_turtle
 import kbqa
 from kbqa.errors import InputError, StoreError
 from kbqa.kb_loader import load
-from kbqa.store import node_blocks, sorter, writer
 from kbqa.store.location import Location
+from kbqa.store.writing import node_blocks, sorter, writer
 
 STATEMENTS = [
     ':alien a :Film ; rdfs:label "Alien (film)"@en .',
@@ -145,7 +145,7 @@ def test_a_failed_load_changes_nothing(place, tmp_path, change):
 KILLED_LOAD = """
 import os, sys
 from kbqa.kb_loader import load
-from kbqa.store import sqlite_writing
+from kbqa.store.writing import sqlite as sqlite_writing
 sqlite_writing._CACHE_KIB = sqlite_writing._SMALL_INPUT_BYTES = 1
 load(sys.argv[1], sys.argv[2], replace=True, progress=lambda stage, *_: stage == "indexing names" and os._exit(9))
 """
@@ -166,8 +166,8 @@ def test_a_killed_load_changes_nothing(new_place, tmp_path, existing):
 
 @pytest.mark.parametrize("small_input", [1, 10**9])
 def test_readers_go_on_during_a_load(place, monkeypatch, small_input):
-    monkeypatch.setattr("kbqa.store.sqlite_writing._SMALL_INPUT_BYTES", small_input)
-    monkeypatch.setattr("kbqa.store.sqlite_writing._CACHE_KIB", 1)
+    monkeypatch.setattr("kbqa.store.writing.sqlite._SMALL_INPUT_BYTES", small_input)
+    monkeypatch.setattr("kbqa.store.writing.sqlite._CACHE_KIB", 1)
     before, seen = contents(place), []
     many = "".join(f":a{n} :p :b{n} ." for n in range(3000))
     with SmallKb(place) as reader:
@@ -195,8 +195,8 @@ def test_an_answer_never_mixes_two_revisions(new_place, monkeypatch):
 @pytest.mark.parametrize("existing", [False, True])
 def test_a_second_writer_is_refused(new_place, monkeypatch, existing):
     place = load_turtle(new_place(), BASE) if existing else new_place()
-    for module in ("sqlite_writing", "postgresql_writing"):
-        monkeypatch.setattr(f"kbqa.store.{module}.WAIT_SECONDS", 0)
+    for module in ("sqlite", "postgresql"):
+        monkeypatch.setattr(f"kbqa.store.writing.{module}.WAIT_SECONDS", 0)
     with writer.writing(Location.of(place), "add", lambda *_: None) as first:
         with pytest.raises(StoreError, match="is busy"):
             load_turtle(place, ":c :p :d .")

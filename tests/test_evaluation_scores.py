@@ -11,7 +11,7 @@ from kbqa.evaluation.runs import run_pools
 from kbqa.evaluation.scores import precision_coverage
 from kbqa.evaluation.selection import is_covered
 from kbqa.evaluation.summary import summarise
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 
 DEMO = "http://example.org/kbqa/demo/"
 HOSTILE = '<script>alert("$x")</script>'

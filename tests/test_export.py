@@ -18,7 +18,7 @@ from kbqa.errors import InputError, StoreError
 from kbqa.sparql.formats import GRAPH_FORMATS
 from kbqa.sparql.graph_text import frame_of, graph_text
 from kbqa.sparql.results import spelt
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import Term, TermKind
 
 FACTS = r"""

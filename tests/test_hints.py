@@ -10,7 +10,7 @@ from kbqa.errors import InputError, StoreError
 from kbqa.hints import Hints
 from kbqa.kb_loader import draft_hints
 from kbqa.store.protocol import NameKind
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 
 DATA = """
 :Q1 a :Peak ; rdfs:label "Mount Everest" ; :elev 8849 ; :localName "Sagarmatha" ; :called "The Big One" ; :P17 :Q2 .

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from test_load_support import EX, Scratch
 
 from kbqa.names import name_key, name_words
-from kbqa.store.name_forms import identifier_label, key_of, phrases
+from kbqa.store.naming.forms import identifier_label, key_of, phrases
 from kbqa.store.protocol import NameKind
 from kbqa.terms import FREEBASE
 

@@ -5,7 +5,7 @@ from small_kb import EX, SmallKb, load_turtle
 
 from kbqa.errors import TooMuchWork
 from kbqa.plan import AnyOf, Compare, Ends, Follow, Measure, Named, Not, Plan, Ranked, Reaches, Statistic, Where
-from kbqa.store.plan_sparql import to_sparql
+from kbqa.store.plans.sparql import to_sparql
 from kbqa.terms import date_key
 
 FACTS = """

@@ -20,7 +20,7 @@ from kbqa.sparql.engine import budget
 from kbqa.sparql.query import run_query
 from kbqa.sparql.results import spelt
 from kbqa.sparql.syntax.parser import Parser
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 
 P = f"PREFIX : <{EX}> "
 FACTS = r"""

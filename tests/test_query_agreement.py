@@ -12,7 +12,7 @@ from test_sparql_agreement import RandomPlans, random_graph
 from kbqa.kb_loader import load
 from kbqa.sparql.engine import budget
 from kbqa.sparql.query import run_query
-from kbqa.store.plan_sparql import to_sparql
+from kbqa.store.plans.sparql import to_sparql
 from kbqa.terms import XSD, Term, TermKind
 
 PROLOGUE = f"PREFIX : <{EX}> PREFIX xsd: <{XSD}> "

@@ -27,8 +27,8 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_costs import Costs
-from kbqa.store.plan_sparql import to_sparql
+from kbqa.store.plans.costs import Costs
+from kbqa.store.plans.sparql import to_sparql
 from kbqa.terms import XSD, TermKind, date_key
 
 # Typed literals are in canonical form, since Oxigraph rewrites others. Sums of these are exact in any order.

@@ -13,7 +13,7 @@ from kbqa.errors import StoreError
 from kbqa.plan import Edge, Follow, Plan
 from kbqa.store.format import FORMAT_VERSION
 from kbqa.store.protocol import Name, NameKind, NodeInfo
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import XSD, Term, TermKind
 
 FACTS = """
@@ -177,5 +177,6 @@ def test_unreadable_files(copy, spoil, message):
 
 
 def test_reading_imports_nothing_heavy():
-    script = "import sys, kbqa.store.sql, kbqa.store.plan_sparql; print({'polars', 'sqlalchemy'} & set(sys.modules))"
+    modules = "kbqa.store.reading.sql, kbqa.store.plans.sparql"
+    script = f"import sys, {modules}; print({{'polars', 'sqlalchemy'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

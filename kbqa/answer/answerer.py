@@ -32,13 +32,13 @@ class Answerer:
 
     def __init__(self, kb: KnowledgeBase | None, model: Model) -> None:
         self._kb = kb
-        self._model = model
+        self.model = model
         self._view: View | None = None
 
     def view(self) -> View:
         assert self._kb
         if self._view is None or self._view.revision != self._kb.revision():
-            self._view = View(self._kb, self._model.lexicon)
+            self._view = View(self._kb, self.model.lexicon)
         return self._view
 
     def ask(
@@ -59,7 +59,7 @@ class Answerer:
         if len(sentence.words) > MOST_WORDS or not any(sentence.keys):
             size = f"more than {MOST_WORDS} words" if any(sentence.keys) else "no words"
             return Answer(question=question, reason=Reason("not_understood", f"The question has {size}."))
-        inquiry, presenter = Inquiry(view, self._model, sentence, linking, pinned), Presenter(view)
+        inquiry, presenter = Inquiry(view, self.model, sentence, linking, pinned), Presenter(view)
         reason = inquiry.reason(presenter)
         ranked = list(islice(_with_namesakes(inquiry), _ALTERNATIVES + (reason is None)))
         if choice:
@@ -83,11 +83,11 @@ class Answerer:
         sentence = Sentence.of(" ".join(question.split()))
         if len(sentence.words) > MOST_WORDS:
             raise InputError(f"the question has more than {MOST_WORDS} words")
-        encoded = self._model.encode(sentence)
+        encoded = self.model.encode(sentence)
         span = sentence.find(mention) if mention else None
         span = span or next(iter(propose_spans(sentence, encoded.tags, -math.inf, 1)), (0, 0))
         choices = [RelationChoice(iri, inverse, self._words(iri)) for iri, inverse in relations]
-        return score_relations(self._model, encoded, span, choices)
+        return score_relations(self.model, encoded, span, choices)
 
     def _words(self, iri: str) -> RelationWords:
         node = self._kb.find([iri]).get(iri) if self._kb else None

@@ -40,7 +40,7 @@ from kbqa.plan import (
     Where,
 )
 from kbqa.relation.wording import relation_words
-from kbqa.store.plan_parts import Within, adds_nothing, as_condition, backwards, choices_of, unfiltered
+from kbqa.store.plans.parts import Within, adds_nothing, as_condition, backwards, choices_of, unfiltered
 from kbqa.terms import Node
 
 

@@ -14,7 +14,7 @@ from kbqa.model.words import Sentence, Span
 from kbqa.plan import Edge, Plan, Step
 from kbqa.relation.schema import english
 from kbqa.store import protocol
-from kbqa.store.plan_sparql import to_sparql
+from kbqa.store.plans.sparql import to_sparql
 from kbqa.terms import Node, TermKind
 
 _FACTS = 100

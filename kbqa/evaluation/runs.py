@@ -8,6 +8,7 @@ from dataclasses import replace
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from kbqa.aliases import Progress
 from kbqa.answer.results import Answer, Reason, Relation
 from kbqa.evaluation.benchmarks import Directed, Gold
 from kbqa.evaluation.results import Result, judge
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from kbqa.answer.answerer import Answerer
 
 # Called with the stage, how much of it is done, and its total.
-Progress = Callable[[str, int, int], None]
 
 
 def run_questions(

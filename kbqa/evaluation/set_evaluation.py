@@ -1,13 +1,14 @@
 """Scoring relation-set prediction, overall and by how often training saw the relations."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Unpack
 
+from kbqa.aliases import Progress, StrPath
 from kbqa.errors import InputError
 from kbqa.evaluation.files import write_text
 from kbqa.evaluation.relation_sets import SetGold, SetScore, official_score, read_sets, read_submission, vocabulary_of
@@ -15,7 +16,6 @@ from kbqa.evaluation.report import relation_sets_page
 from kbqa.evaluation.selection import Selection, select
 from kbqa.relation.sets import open_predictor
 
-StrPath = str | PathLike[str]
 # Each band's least count.
 _BANDS = {"0": 0, "1": 1, "2-9": 2, "10-99": 10, "100+": 100}
 
@@ -90,7 +90,7 @@ def evaluate_relations(
     vocabulary: StrPath | None = None,
     model: StrPath | None = None,
     predictions: StrPath | None = None,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
     **selection: Unpack[Selection],
 ) -> SetEvaluation:
     """Predict the relations for the questions in SMART files, or read any system's `predictions`, and score them.

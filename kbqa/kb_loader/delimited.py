@@ -8,7 +8,7 @@ import polars as pl
 from kbqa.kb_loader.identifiers import FREEBASE_ID, as_typed, freebase_iris, iris, is_bare
 from kbqa.kb_loader.source import Source
 from kbqa.store.batches import Batch, GivenAs, GivenNames, Triples
-from kbqa.store.literal_values import is_number_or_date
+from kbqa.store.writing.literal_values import is_number_or_date
 
 _SEPARATORS = {"\t": "tabs", "|": "pipes"}
 _FIELDS = ["s", "p", "o"]

@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO, NamedTuple
 
+from kbqa.aliases import StrPath
 from kbqa.errors import InputError
 from kbqa.kb_loader.formats import COMPRESSIONS, extension_format
-from kbqa.kb_loader.options import StrPath
 from kbqa.store.location import without_secrets
 
 # A Path has only one slash left.

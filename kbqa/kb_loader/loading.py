@@ -1,7 +1,7 @@
 """One load: every source through its reader and into one transaction."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
@@ -9,12 +9,13 @@ from typing import Literal, Unpack
 
 import pyoxigraph as ox
 
+from kbqa.aliases import Progress, StrPath
 from kbqa.errors import InputError, StoreError
 from kbqa.hints import HintsFile, read_hints
 from kbqa.kb_loader.formats import named_format
 from kbqa.kb_loader.inputs import Database, File, Inputs
 from kbqa.kb_loader.languages import Languages
-from kbqa.kb_loader.options import LoadOptions, StrPath
+from kbqa.kb_loader.options import LoadOptions
 from kbqa.kb_loader.readings import Reading, database_reading, dump_readings, names_reading
 from kbqa.kb_loader.report import LoadReport
 from kbqa.kb_loader.skipped import Skipped
@@ -22,9 +23,9 @@ from kbqa.kb_loader.source import Source
 from kbqa.names import local_name
 from kbqa.store.batches import Batch, Triples
 from kbqa.store.location import Location
-from kbqa.store.name_rules import NameRule
+from kbqa.store.naming.rules import NameRule
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.writer import exists, writing
+from kbqa.store.writing.writer import exists, writing
 
 DEFAULT_BASE = "http://kbqa.invalid/"
 _CLASSES_SHOWN = 4
@@ -143,9 +144,7 @@ def _readings(
     return readings, inputs.notes
 
 
-def _batches(
-    readings: list[Reading], size: int, languages: Languages | None, progress: Callable[[str, int, int], None]
-) -> Iterator[Batch]:
+def _batches(readings: list[Reading], size: int, languages: Languages | None, progress: Progress) -> Iterator[Batch]:
     done = 0
     for reading in readings:
         progress("reading", done, size)

@@ -1,10 +1,9 @@
 """What a caller may ask of a load."""
 
-from collections.abc import Callable, Iterable
-from os import PathLike
+from collections.abc import Iterable
 from typing import TypedDict
 
-StrPath = str | PathLike[str]
+from kbqa.aliases import Progress, StrPath
 
 
 class LoadOptions(TypedDict, total=False):
@@ -25,4 +24,4 @@ class LoadOptions(TypedDict, total=False):
     # Leave out bad lines, and write them to a file, instead of stopping at the first.
     skip_invalid: bool
     # Called with a stage's name, how much of it is done and how much there is.
-    progress: Callable[[str, int, int], None] | None
+    progress: Progress | None

@@ -9,7 +9,7 @@ from kbqa.model.words import FUNCTION_WORDS, singular
 from kbqa.plan import Edge, Members, Step
 from kbqa.relation.vocabularies import Conventions, dbpedia_names, infobox_twins, wikidata_words
 from kbqa.relation.wording import RelationWords, iri_words, plain_words, relation_words
-from kbqa.store.name_vocabulary import DIRECT_CLAIM, DISAMBIGUATES, REDIRECT
+from kbqa.store.naming.vocabulary import DIRECT_CLAIM, DISAMBIGUATES, REDIRECT
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
 from kbqa.terms import DBO, FREEBASE, OWL, RDF, RDFS, SKOS, SUBCLASS_RELATIONS, TYPE_RELATIONS, XSD, Node, TermKind
 

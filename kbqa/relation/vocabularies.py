@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from kbqa.plan import Edge
-from kbqa.store.name_vocabulary import DIRECT_CLAIM, WIKI_PAGE
+from kbqa.store.naming.vocabulary import DIRECT_CLAIM, WIKI_PAGE
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import DBO, DBP, FREEBASE, OWL, RDF, RDFS, WD, WD_PROP, WDT, WIKIBASE, Node
 

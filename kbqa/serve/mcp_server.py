@@ -10,8 +10,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
+from kbqa.answer.overview import Info
 from kbqa.answer.results import Description, Reading, Reason, Value
-from kbqa.api import KB, Info
+from kbqa.api import KB
 from kbqa.serve import limits
 from kbqa.serve.jobs import Entities
 from kbqa.serve.refusals import Refusal, guarded

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 
+from kbqa.answer.overview import Info
 from kbqa.answer.results import Answer, Description
-from kbqa.api import Info, Linking
+from kbqa.api import Linking
 from kbqa.serve import jobs, limits
 from kbqa.serve.jobs import Asked
 from kbqa.serve.lanes import Lanes

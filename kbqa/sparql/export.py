@@ -18,7 +18,7 @@ from kbqa.errors import InputError
 from kbqa.sparql.formats import GRAPH_FORMATS, format_named
 from kbqa.sparql.graph_text import graph_text
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 
 # The levels are those of the command-line tools, but for xz, whose default takes ten times as long.
 _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {

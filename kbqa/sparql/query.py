@@ -10,7 +10,7 @@ from kbqa.sparql.results import QueryResult
 from kbqa.sparql.syntax.parser import Parser
 from kbqa.sparql.syntax.tree import Query
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import Term
 
 LONGEST_TIMEOUT = 7 * 24 * 3600

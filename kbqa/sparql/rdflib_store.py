@@ -17,9 +17,9 @@ from kbqa.sparql.literals import typed
 from kbqa.sparql.query import LONGEST_TIMEOUT, run_query
 from kbqa.sparql.syntax.tree import Slot, Triple
 from kbqa.store.location import Location
+from kbqa.store.plans.sparql_terms import constant
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sparql_terms import constant
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import Term, TermKind
 
 

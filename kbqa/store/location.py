@@ -69,7 +69,7 @@ class Location:
             from kbqa.store.endpoint import EndpointStore
 
             return EndpointStore(self.address)
-        from kbqa.store.sql import SqlStore
+        from kbqa.store.reading.sql import SqlStore
 
         return SqlStore(self)
 

@@ -14,7 +14,7 @@ from kbqa.evaluation.benchmarks import Gold, read_benchmark
 from kbqa.kb_loader import load
 from kbqa.model.runtime import Model
 from kbqa.model.words import Sentence
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.training.corpus import Corpus
 from kbqa.training.removal import is_removable, rightness, without
 

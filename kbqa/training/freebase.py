@@ -12,7 +12,7 @@ from kbqa.model.options import Trait, class_wording
 from kbqa.model.words import Sentence, Span
 from kbqa.relation.wording import iri_words, relation_words
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import FREEBASE, freebase_iri
 from kbqa.training.corpus import Corpus, locate
 from kbqa.training.replay import every_span

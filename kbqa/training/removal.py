@@ -12,7 +12,7 @@ from kbqa.evaluation.benchmarks import Gold
 from kbqa.evaluation.metrics import answer_f1
 from kbqa.names import name_key
 from kbqa.plan import Edge
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import Node
 
 _ALL = 10**6

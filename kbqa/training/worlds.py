@@ -10,7 +10,7 @@ from kbqa.answer.view import View
 from kbqa.kb_loader import load
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.words import Sentence
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.training.compose import NamePool, World, invented_world, read_world
 from kbqa.training.lessons import Lesson, lesson_from_choices
 from kbqa.training.replay import replay

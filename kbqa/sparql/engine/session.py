@@ -11,7 +11,7 @@ from kbqa.errors import TooMuchWork
 from kbqa.sparql.engine.budget import Budget
 from kbqa.sparql.engine.regexes import Regexes
 from kbqa.sparql.literals import typed
-from kbqa.store.sql import SqlStore
+from kbqa.store.reading.sql import SqlStore
 from kbqa.terms import XSD, Node, Term, TermKind
 
 # A solution. A term that the KB lacks has a negative node, so that two terms are the same just if their nodes are.

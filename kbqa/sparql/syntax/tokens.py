@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbqa.errors import InputError
 from kbqa.sparql.literals import PREFIXES, boolean, is_iri_text, resolve, typed
-from kbqa.store.sparql_terms import string
+from kbqa.store.plans.sparql_terms import string
 from kbqa.terms import XSD, Term, TermKind
 
 MAX_LENGTH = 100_000

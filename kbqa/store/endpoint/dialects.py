@@ -6,9 +6,9 @@ from kbqa.errors import TooMuchWork
 from kbqa.plan import Comparator, Condition, Edge, Follow, Members, Named, NodeSet, Path, Ranked, Reaches, Scale, Step
 from kbqa.store.endpoint.reader import NOTHING, Reader
 from kbqa.store.format import NUMBER
-from kbqa.store.plan_sparql import Compiler, Lines
+from kbqa.store.plans.sparql import Compiler, Lines
+from kbqa.store.plans.sparql_terms import numeral, string
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sparql_terms import numeral, string
 from kbqa.terms import Node, Term, date_key
 
 _YEAR = date_key(1) - date_key(0)

@@ -11,7 +11,7 @@ from SPARQLWrapper import POST, SPARQLWrapper
 
 from kbqa.errors import StoreError, TooMuchWork
 from kbqa.store.endpoint.transport import Rejected, Reply, Transport
-from kbqa.store.sparql_terms import iri
+from kbqa.store.plans.sparql_terms import iri
 from kbqa.terms import OWL, XSD
 
 # No query of ours asks for more rows than this.

@@ -12,12 +12,12 @@ from kbqa.plan import Edge
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.survey import SUBCLASS_RELATIONS
-from kbqa.store.literal_values import with_number_and_date
-from kbqa.store.name_forms import identifier_label
-from kbqa.store.name_ranks import CAPITALISED, FOREIGN, KEPT_AS_ALIASES, TIER_OF_USE, Tier, language_rank
-from kbqa.store.name_rules import NameRule
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES, SCHEMA_CLASSES, SCHEMA_RELATIONS
+from kbqa.store.naming.forms import identifier_label
+from kbqa.store.naming.ranks import CAPITALISED, FOREIGN, KEPT_AS_ALIASES, TIER_OF_USE, Tier, language_rank
+from kbqa.store.naming.rules import NameRule
+from kbqa.store.naming.vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES, SCHEMA_CLASSES, SCHEMA_RELATIONS
 from kbqa.store.protocol import NodeInfo
+from kbqa.store.writing.literal_values import with_number_and_date
 from kbqa.terms import Node, Term, TermKind
 
 # A tier, a language's rank, a property's or rule's priority, and the name.

@@ -17,11 +17,11 @@ from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.searches import Searches, search_wikibase
 from kbqa.store.endpoint.spellings import likeliest_spelling, spellings
 from kbqa.store.endpoint.transport import Transport
-from kbqa.store.name_forms import identifier_label, shortened
-from kbqa.store.name_ranks import FOREIGN, MAX_VALUE_LENGTH
-from kbqa.store.name_vocabulary import DISAMBIGUATES, REDIRECT
+from kbqa.store.naming.forms import identifier_label, shortened
+from kbqa.store.naming.ranks import FOREIGN, MAX_VALUE_LENGTH
+from kbqa.store.naming.vocabulary import DISAMBIGUATES, REDIRECT
+from kbqa.store.plans.sparql_terms import is_iri
 from kbqa.store.protocol import Name, NameKind
-from kbqa.store.sparql_terms import is_iri
 from kbqa.terms import Node, TermKind
 
 # An engine's own search is tried for the first few texts, which are the likeliest names.

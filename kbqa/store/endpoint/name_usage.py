@@ -7,9 +7,9 @@ from kbqa.errors import TooMuchWork
 from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.survey import Survey
 from kbqa.store.format import ISO_DATE, NUMBER
-from kbqa.store.name_rules import NameRule, Usage, choose_rules, suggested_role
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
-from kbqa.store.sparql_terms import iri, string
+from kbqa.store.naming.rules import NameRule, Usage, choose_rules, suggested_role
+from kbqa.store.naming.vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
+from kbqa.store.plans.sparql_terms import iri, string
 from kbqa.terms import TYPE_RELATIONS, TermKind
 
 _FACTS_READ = 20_000

@@ -8,7 +8,7 @@ from kbqa.errors import StoreError, TooMuchWork
 from kbqa.plan import Edge
 from kbqa.store.endpoint.engine import Engine, Row
 from kbqa.store.endpoint.nodes import ROUNDED_TYPES, Nodes, digest, read_term
-from kbqa.store.sparql_terms import constant, iri
+from kbqa.store.plans.sparql_terms import constant, iri
 from kbqa.terms import Node, Term, TermKind
 
 # Engines compile a long list of values or branches in more than linear time.

@@ -12,8 +12,8 @@ from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.stages import Stages, is_plain
 from kbqa.store.endpoint.transport import Rejected
-from kbqa.store.plan_parts import tidy
-from kbqa.store.plan_support import supporting_facts
+from kbqa.store.plans.parts import tidy
+from kbqa.store.plans.support import supporting_facts
 from kbqa.store.protocol import Fact, KnowledgeBase, Outcome
 from kbqa.terms import Node
 

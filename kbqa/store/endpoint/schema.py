@@ -12,9 +12,9 @@ from kbqa.store.endpoint.neighbours import Neighbours
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches
 from kbqa.store.endpoint.survey import IDENTIFYING, Survey, Surveyor
 from kbqa.store.format import NUMBER
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, DIRECT_CLAIM, LABEL_PROPERTIES, SCHEMA_RELATIONS
+from kbqa.store.naming.vocabulary import ALIAS_PROPERTIES, DIRECT_CLAIM, LABEL_PROPERTIES, SCHEMA_RELATIONS
+from kbqa.store.plans.sparql_terms import iri, string
 from kbqa.store.protocol import RelationInfo
-from kbqa.store.sparql_terms import iri, string
 from kbqa.terms import SUBCLASS_RELATIONS, TYPE_RELATIONS, Node, Term, TermKind
 
 # The commonest relations are read ahead, and the others when a question meets them.

@@ -17,7 +17,7 @@ from kbqa.store.endpoint.reader import Reader
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.survey import Survey
 from kbqa.store.endpoint.transport import Transport
-from kbqa.store.name_rules import NameRule
+from kbqa.store.naming.rules import NameRule
 from kbqa.terms import Term, TermKind
 
 _FORMAT = 1

@@ -13,8 +13,8 @@ from kbqa.names import name_words
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches, union
 from kbqa.store.endpoint.schema import SCANNABLE, Schema
 from kbqa.store.endpoint.transport import Rejected, Transport
-from kbqa.store.name_ranks import MAX_VALUE_LENGTH
-from kbqa.store.sparql_terms import constant, string
+from kbqa.store.naming.ranks import MAX_VALUE_LENGTH
+from kbqa.store.plans.sparql_terms import constant, string
 from kbqa.terms import Node, Term
 
 # How many of a text index's hits are compared with the name.

@@ -31,7 +31,7 @@ from kbqa.plan import (
 )
 from kbqa.store.endpoint.dialects import VirtuosoCompiler, coarse_test, coarse_value
 from kbqa.store.endpoint.reader import VALUES_PER_QUERY, Reader, batches
-from kbqa.store.plan_parts import backwards, bound_measure, follow
+from kbqa.store.plans.parts import backwards, bound_measure, follow
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import Node
 

@@ -22,9 +22,9 @@ from kbqa.store.endpoint.running import Runner
 from kbqa.store.endpoint.schema import Schema
 from kbqa.store.endpoint.survey import Survey, Surveyor
 from kbqa.store.endpoint.transport import Transport
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
+from kbqa.store.naming.vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
+from kbqa.store.plans.sparql_terms import iri, is_iri
 from kbqa.store.protocol import Fact, Name, NodeInfo, Outcome, RelationInfo
-from kbqa.store.sparql_terms import iri, is_iri
 from kbqa.terms import SUBCLASS_RELATIONS, TYPE_RELATIONS, Node
 
 _SEARCH_APIS = {"query.wikidata.org": "https://www.wikidata.org/w/api.php"}

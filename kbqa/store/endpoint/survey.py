@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from kbqa.errors import TooMuchWork
 from kbqa.store.endpoint.reader import Reader, union
 from kbqa.store.endpoint.transport import Rejected
-from kbqa.store.name_rules import NameRule
-from kbqa.store.name_vocabulary import (
+from kbqa.store.naming.rules import NameRule
+from kbqa.store.naming.vocabulary import (
     ALIAS_PROPERTIES,
     DIRECT_CLAIM,
     DISAMBIGUATES,
@@ -17,7 +17,7 @@ from kbqa.store.name_vocabulary import (
     REDIRECT,
     SCHEMA_RELATIONS,
 )
-from kbqa.store.sparql_terms import iri
+from kbqa.store.plans.sparql_terms import iri
 from kbqa.terms import OWL, RDF, SUBCLASS_RELATIONS, TYPE_RELATIONS, Node
 
 # Up to this many triples, an engine counts and groups them all in seconds.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from math import inf, sqrt
 
 from kbqa.plan import AnyOf, Condition, Edge, Ends, Follow, Members, Named, NodeSet, Ranked, Reaches, Step, Where
-from kbqa.store.plan_parts import backwards, edges_of, follow, unfiltered
+from kbqa.store.plans.parts import backwards, edges_of, follow, unfiltered
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.terms import Node
 

@@ -28,9 +28,8 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.connections import Dialect
-from kbqa.store.plan_costs import Costs
-from kbqa.store.plan_parts import (
+from kbqa.store.plans.costs import Costs
+from kbqa.store.plans.parts import (
     adds_nothing,
     after_first_step,
     as_condition,
@@ -43,6 +42,7 @@ from kbqa.store.plan_parts import (
     path_of,
     unfiltered,
 )
+from kbqa.store.reading.connections import Dialect
 from kbqa.terms import Node
 
 _TRUE, _FALSE = "1 = 1", "1 = 0"

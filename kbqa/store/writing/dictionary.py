@@ -7,11 +7,11 @@ import sqlalchemy as sa
 from kbqa.errors import InputError
 from kbqa.store import tables
 from kbqa.store.batches import BLANK_PREFIX
-from kbqa.store.database import Database, term_keys
-from kbqa.store.literal_values import with_number_and_date
-from kbqa.store.node_blocks import blocks, in_facts, within
-from kbqa.store.sorter import Sorter
-from kbqa.store.term_memory import TermMemory
+from kbqa.store.writing.database import Database, term_keys
+from kbqa.store.writing.literal_values import with_number_and_date
+from kbqa.store.writing.node_blocks import blocks, in_facts, within
+from kbqa.store.writing.sorter import Sorter
+from kbqa.store.writing.term_memory import TermMemory
 from kbqa.terms import TermKind
 
 # Twice an id must fit PostgreSQL's integer.

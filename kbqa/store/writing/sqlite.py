@@ -17,8 +17,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from kbqa.errors import StoreError
-from kbqa.store.database import WAIT_SECONDS, Database, as_frame, busy, not_a_kb, schema_of
 from kbqa.store.location import Location
+from kbqa.store.writing.database import WAIT_SECONDS, Database, as_frame, busy, not_a_kb, schema_of
 
 # One statement with many rows is several times faster than a statement a row. SQLite allows 32,766 parameters.
 _CELLS_A_STATEMENT = 6_000

@@ -7,10 +7,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from kbqa.hints import Hints
-from kbqa.store.database import Database
-from kbqa.store.name_rules import NameRule, Role, Usage, choose_rules, suggested_role
-from kbqa.store.name_vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
+from kbqa.store.naming.rules import NameRule, Role, Usage, choose_rules, suggested_role
+from kbqa.store.naming.vocabulary import ALIAS_PROPERTIES, LABEL_PROPERTIES
 from kbqa.store.tables import classes, relations, spo, terms
+from kbqa.store.writing.database import Database
 from kbqa.terms import TYPE_RELATIONS, TermKind
 
 # By relation: its IRI, its role and the role's owner.

@@ -15,7 +15,7 @@ from kbqa.errors import StoreError
 from kbqa.store import tables
 from kbqa.store.format import FORMAT_VERSION, term_key
 from kbqa.store.location import Location
-from kbqa.store.node_blocks import blocks, within
+from kbqa.store.writing.node_blocks import blocks, within
 from kbqa.terms import TermKind
 
 # How long a load waits for another one.

@@ -1,23 +1,22 @@
 """Fills the `labels`, `names` and `words` tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import polars as pl
 import sqlalchemy as sa
 
-from kbqa.store.background import Background
-from kbqa.store.database import Database
-from kbqa.store.name_forms import key_of, phrases, shortened
-from kbqa.store.name_ranks import MAX_VALUE_LENGTH
-from kbqa.store.name_sources import NameSources
-from kbqa.store.node_blocks import Block, blocks, in_facts, within
+from kbqa.aliases import Progress
+from kbqa.store.naming.forms import key_of, phrases, shortened
+from kbqa.store.naming.ranks import MAX_VALUE_LENGTH
+from kbqa.store.naming.sources import NameSources
 from kbqa.store.protocol import NameKind
-from kbqa.store.sorter import Sorter
 from kbqa.store.tables import labels, names, ops, spo, terms, words
+from kbqa.store.writing.background import Background
+from kbqa.store.writing.database import Database
+from kbqa.store.writing.node_blocks import Block, blocks, in_facts, within
+from kbqa.store.writing.sorter import Sorter
 from kbqa.terms import TermKind
-
-Progress = Callable[[str, int, int], None]
 
 # Nobody types a longer name, and PostgreSQL could not index a much longer one.
 MAX_NAME_BYTES = 1_000

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from kbqa.errors import StoreError
-from kbqa.store.connections import Connections, Dialect, Parameters, too_much_work
 from kbqa.store.location import Location
+from kbqa.store.reading.connections import Connections, Dialect, Parameters, too_much_work
 
 # Roughly the instructions of SQLite's virtual machine that go to each index row of a plan.
 _INSTRUCTIONS_PER_ROW = 10

@@ -6,11 +6,10 @@ import polars as pl
 import sqlalchemy as sa
 
 from kbqa.hints import Hints
-from kbqa.store.database import Database
-from kbqa.store.name_forms import identifier_label
-from kbqa.store.name_ranks import CAPITALISED, FOREIGN, KEPT_AS_ALIASES, TIER_OF_USE, UNTAGGED, Tier, language_rank
-from kbqa.store.name_rules import NameRule
-from kbqa.store.name_vocabulary import (
+from kbqa.store.naming.forms import identifier_label
+from kbqa.store.naming.ranks import CAPITALISED, FOREIGN, KEPT_AS_ALIASES, TIER_OF_USE, UNTAGGED, Tier, language_rank
+from kbqa.store.naming.rules import NameRule
+from kbqa.store.naming.vocabulary import (
     ABOUT,
     ALIAS_PROPERTIES,
     DISAMBIGUATES,
@@ -20,8 +19,9 @@ from kbqa.store.name_vocabulary import (
     SCHEMA_RELATIONS,
     WIKI_PAGE,
 )
-from kbqa.store.node_blocks import Block, blocks, in_facts, within
 from kbqa.store.tables import classes, given_names, ops, qualifiers, relations, spo, terms
+from kbqa.store.writing.database import Database
+from kbqa.store.writing.node_blocks import Block, blocks, in_facts, within
 from kbqa.terms import DBO, TYPE_RELATIONS, TermKind
 
 # What DBpedia says of every page, even of one that only redirects.

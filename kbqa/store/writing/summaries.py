@@ -6,9 +6,9 @@ from collections.abc import Iterable
 import polars as pl
 import sqlalchemy as sa
 
-from kbqa.store.database import Database
-from kbqa.store.node_blocks import blocks, within
 from kbqa.store.tables import classes, ops, relations, spo
+from kbqa.store.writing.database import Database
+from kbqa.store.writing.node_blocks import blocks, within
 
 SAMPLE_SIZE = 32
 _MAX_HOPEFUL = 390_000

@@ -11,10 +11,10 @@ import sqlalchemy as sa
 from kbqa.errors import InputError
 from kbqa.hints import LIST_KEYS, Hints
 from kbqa.names import local_name, name_key
-from kbqa.store.database import Database
-from kbqa.store.name_vocabulary import DIRECT_CLAIM
+from kbqa.store.naming.vocabulary import DIRECT_CLAIM
 from kbqa.store.protocol import NameKind
 from kbqa.store.tables import classes, labels, names, ops, relations, terms
+from kbqa.store.writing.database import Database
 from kbqa.terms import RDFS, TermKind
 
 _SHOWN = 5

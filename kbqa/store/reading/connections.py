@@ -99,10 +99,10 @@ class Connections(ABC):
 
 def connect(location: Location) -> Connections:
     if location.kind == "postgresql":
-        from kbqa.store.postgresql_reading import PostgresqlConnections
+        from kbqa.store.reading.postgresql import PostgresqlConnections
 
         return PostgresqlConnections(location)
-    from kbqa.store.sqlite_reading import SqliteConnections
+    from kbqa.store.reading.sqlite import SqliteConnections
 
     return SqliteConnections(location)
 

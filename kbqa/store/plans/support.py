@@ -23,7 +23,7 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import adds_nothing, after_first_step, as_condition, edges_of, path_of, unfiltered
+from kbqa.store.plans.parts import adds_nothing, after_first_step, as_condition, edges_of, path_of, unfiltered
 from kbqa.store.protocol import Fact
 from kbqa.terms import Node
 

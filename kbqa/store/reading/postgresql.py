@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from kbqa.errors import InputError, StoreError
-from kbqa.store.connections import Connections, Dialect, Parameters, too_much_work
 from kbqa.store.location import Location
+from kbqa.store.reading.connections import Connections, Dialect, Parameters, too_much_work
 
 try:
     import psycopg

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from kbqa.store.batches import Batch, Triples
-from kbqa.store.database import Database
-from kbqa.store.dictionary import Dictionary
-from kbqa.store.sorter import Sorter
+from kbqa.store.writing.database import Database
+from kbqa.store.writing.dictionary import Dictionary
+from kbqa.store.writing.sorter import Sorter
 from kbqa.terms import TYPE_RELATIONS
 
 _MENTIONED, _ENTITY = 1, 2

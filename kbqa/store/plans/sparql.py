@@ -23,9 +23,9 @@ from kbqa.plan import (
     Step,
     Where,
 )
-from kbqa.store.plan_parts import Within, adds_nothing, bound_measure, choices_of, comparison, edges_of
+from kbqa.store.plans.parts import Within, adds_nothing, bound_measure, choices_of, comparison, edges_of
+from kbqa.store.plans.sparql_terms import constant, numeral, read_date, read_number
 from kbqa.store.protocol import KnowledgeBase
-from kbqa.store.sparql_terms import constant, numeral, read_date, read_number
 from kbqa.terms import RDF, XSD, Node, Term, TermKind
 
 Lines = list[str]

@@ -10,24 +10,26 @@ import numpy as np
 import polars as pl
 import sqlalchemy as sa
 
+from kbqa.aliases import Progress
 from kbqa.errors import InputError, StoreError
 from kbqa.hints import Hints, HintsFile
 from kbqa.names import local_name
-from kbqa.store import name_index, summaries, tables
-from kbqa.store.background import Background
+from kbqa.store import tables
 from kbqa.store.batches import Batch, Triples
-from kbqa.store.database import Database
-from kbqa.store.dictionary import drop_unused
-from kbqa.store.hint_references import HintResolver
-from kbqa.store.intake import Intake
 from kbqa.store.location import Location
-from kbqa.store.name_index import Progress
-from kbqa.store.name_inference import infer_name_rules
-from kbqa.store.name_rules import NameRule
-from kbqa.store.name_sources import NameSources
-from kbqa.store.node_blocks import blocks, in_facts, within
-from kbqa.store.sorter import Sorter
+from kbqa.store.naming import index as name_index
+from kbqa.store.naming.inference import infer_name_rules
+from kbqa.store.naming.rules import NameRule
+from kbqa.store.naming.sources import NameSources
 from kbqa.store.tables import classes, given_names, ops, relations, spo, terms
+from kbqa.store.writing import summaries
+from kbqa.store.writing.background import Background
+from kbqa.store.writing.database import Database
+from kbqa.store.writing.dictionary import drop_unused
+from kbqa.store.writing.hint_references import HintResolver
+from kbqa.store.writing.intake import Intake
+from kbqa.store.writing.node_blocks import blocks, in_facts, within
+from kbqa.store.writing.sorter import Sorter
 from kbqa.terms import TYPE_RELATIONS
 
 Change = Literal["add", "replace", "remove"]
@@ -61,12 +63,12 @@ def _back_end(location: Location) -> ModuleType:
     if location.kind == "endpoint":
         raise InputError(f"kbqa only reads the SPARQL endpoint {location}. Load into a file or into PostgreSQL.")
     if location.kind == "postgresql":
-        from kbqa.store import postgresql_writing
+        from kbqa.store.writing import postgresql
 
-        return postgresql_writing
-    from kbqa.store import sqlite_writing
+        return postgresql
+    from kbqa.store.writing import sqlite
 
-    return sqlite_writing
+    return sqlite
 
 
 class Writer:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Any, Self
 from kbqa.errors import StoreError
 from kbqa.hints import Hints
 from kbqa.plan import Condition, Edge, NodeSet, Plan
-from kbqa.store.connections import Connections, connect
 from kbqa.store.format import FORMAT_VERSION, term_key
 from kbqa.store.location import Location
-from kbqa.store.plan_costs import Costs
-from kbqa.store.plan_parts import tidy
-from kbqa.store.plan_sql import links_query, list_query, value_query
-from kbqa.store.plan_support import supporting_facts
+from kbqa.store.plans.costs import Costs
+from kbqa.store.plans.parts import tidy
+from kbqa.store.plans.sql import links_query, list_query, value_query
+from kbqa.store.plans.support import supporting_facts
 from kbqa.store.protocol import Fact, Name, NameKind, NodeInfo, Outcome, RelationInfo
-from kbqa.store.statements import ALL_TRIPLES, NAMES_BETWEEN, NAMES_WITH, statements
+from kbqa.store.reading.connections import Connections, connect
+from kbqa.store.reading.statements import ALL_TRIPLES, NAMES_BETWEEN, NAMES_WITH, statements
 from kbqa.terms import Node, Term, TermKind
 
 if TYPE_CHECKING:

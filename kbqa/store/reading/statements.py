@@ -7,9 +7,9 @@ node's neighbours come out as one comma-separated text, since each row costs mor
 from functools import cache
 from typing import NamedTuple
 
-from kbqa.store.connections import Dialect
-from kbqa.store.plan_sql import INDEXES, Index
+from kbqa.store.plans.sql import INDEXES, Index
 from kbqa.store.protocol import NameKind
+from kbqa.store.reading.connections import Dialect
 from kbqa.terms import TermKind
 
 NAMES_WITH = "SELECT name FROM words WHERE word = :word ORDER BY name LIMIT :limit"

@@ -10,9 +10,9 @@ import sqlalchemy as sa
 
 from kbqa.errors import InputError, StoreError
 from kbqa.store import tables
-from kbqa.store.database import WAIT_SECONDS, Database, as_frame, busy
 from kbqa.store.location import Location
-from kbqa.store.postgresql_reading import first_line, open_connection, psycopg, schema_of
+from kbqa.store.reading.postgresql import first_line, open_connection, psycopg, schema_of
+from kbqa.store.writing.database import WAIT_SECONDS, Database, as_frame, busy
 
 _ROWS_A_STATEMENT = 100_000
 

@@ -1,0 +1,1 @@
+"""A plan as SQL and as SPARQL, and the facts behind its answers."""

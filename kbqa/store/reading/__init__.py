@@ -1,0 +1,1 @@
+"""Reads a KB in a SQLite file or in PostgreSQL."""

@@ -1,0 +1,1 @@
+"""Loads triples into a SQLite file or into PostgreSQL."""
