@@ -12,7 +12,7 @@ from kbqa.model.manifest import SHIPPED  # noqa: E402
 from kbqa.relation.sets.manifest import SetManifest  # noqa: E402
 from kbqa.training.corpus import Corpus  # noqa: E402
 from kbqa.training.smart import recipe  # noqa: E402
-from kbqa.training.smart.data import read_task, with_simple_questions  # noqa: E402
+from kbqa.training.smart.data import read_task  # noqa: E402
 from kbqa.training.smart.fitting import fit_head  # noqa: E402
 from kbqa.training.smart.grid import run_grid  # noqa: E402
 
@@ -59,17 +59,6 @@ def test_a_test_question_is_not_trained_on(data):
     task = read_task(Corpus([data]), "dbpedia", True)
     assert len(task.published) == 60
     assert not any("PAUL" in gold.question for gold in task.published)
-
-
-def test_simple_questions_join_wikidatas_unless_tested_on(tmp_path):
-    (tmp_path / "wikidata-relation-vocabulary.json").write_text('["P19"]')
-    (tmp_path / "wikidata-train.json").write_text('[{"question": "birthplace of Ann?", "relations": ["P19"]}]')
-    (tmp_path / "dbpedia-test.json").write_text('[{"question": "Where was Bo born?"}]')
-    facts = ["P19\tQ2\twhere was bo born", "R19\tQ2\twho was born in Oslo", "P20\tQ2\twhere did Cy die"]
-    (tmp_path / "annotated_wd_data_train.txt").write_text("".join(f"Q1\t{fact}\n" for fact in facts))
-    corpus = Corpus([tmp_path])
-    [added] = with_simple_questions(read_task(corpus, "wikidata", True), corpus).inferred
-    assert (added.question, added.slots) == ("who was born in Oslo", (("P19",),))
 
 
 def test_labels_are_normalised_and_given_back_as_the_commonest(data):

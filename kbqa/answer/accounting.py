@@ -19,6 +19,8 @@ from kbqa.names import name_key
 _ASKING = word_set("what which many number name names list show give find count return")
 # Nouns that go before "of" without naming a relation.
 _SORTS = word_set("type types kind kinds sort form example examples title titles amount order sum average terms part")
+# Adjectives that do not make a noun another relation.
+_NO_SORT = word_set("same other main current own exact actual usual primary only whole entire")
 _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
@@ -85,7 +87,12 @@ class Accountant:
             if option.span is None and (option.last or option.target)
         ]
         return Account(
-            leftovers=(*self._leftovers.find(state, coverage), *self._unmet_role(state, explained, meaning)),
+            leftovers=(
+                *self._leftovers.find(state, coverage),
+                *self._unmet_role(state, explained, meaning),
+                *self._other_sort(state, stray),
+                *self._stopped_short(state, stray),
+            ),
             stray_words=len(stray),
             stray_classes=len({i for at in self._grammar.named_classes.values() for i in at if not explained[i]}),
             stray_names=len(stray.intersection(referent.span[0] for referent in self._grammar.referents)),
@@ -111,6 +118,24 @@ class Accountant:
                 is_one = keys[i] == singular(keys[i]) and (i > start.span[0] or "the" in keys[max(i - 3, 0) : i])
                 if beside and is_one and not explained[i] and meaning[i] < _ROLE_MEANING:
                     yield Leftover("word", (i, i + 1))
+
+    def _other_sort(self, state: State, stray: set[int]) -> Iterator[Leftover]:
+        """A "middle name" is not the given name, nor the "olympic code" the currency code."""
+        stems = [*map(singular, self._sentence.keys), ""]
+        steps = (move.option.last for move in state.moves if move.op in ("follow", "has") and move.option)
+        for step in steps:
+            words = [singular(word) for word in step.name.split()] if step and step.role == Role.FORWARD else []
+            if len(words) > 1 and FUNCTION_WORDS.isdisjoint(words) and set(words[:-1]).isdisjoint(stems):
+                sorts = (i for i in stray if stems[i + 1] == words[-1] and stems[i - 1] in ("the", "s"))
+                yield from (Leftover("word", (i, i + 2)) for i in sorts if stems[i] not in _NO_SORT)
+
+    def _stopped_short(self, state: State, stray: set[int]) -> Iterator[Leftover]:
+        """The answer to "in what category ..." is not the things that have a category."""
+        keys, sample = self._sentence.keys, state.sample
+        asked = [i for i in stray if i and keys[i - 1] in ("what", "which") and state.moves[-1].op == "list"]
+        for i in asked:
+            if sample and keys[i] not in _SORTS and self._grammar.has_relation(sample, singular(keys[i])):
+                yield Leftover("word", (i, i + 1))
 
     def _yields_bare_rows(self, state: State) -> bool:
         """Whether the plan lists the nameless rows of a table that the question does not ask for."""

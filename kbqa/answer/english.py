@@ -163,7 +163,7 @@ class _Reader:
         return step and self._kind(step)
 
     def _names(self, nodes: Sequence[Node], conjunction: str) -> str:
-        *others, last = [self._words.node(node) for node in nodes] or ["nothing"]
+        *others, last = dict.fromkeys(map(self._words.node, nodes)) or ["nothing"]
         return f"{', '.join(others)} {conjunction} {last}" if others else last
 
     def _class(self, classes: Sequence[Node]) -> str:

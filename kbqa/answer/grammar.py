@@ -1,15 +1,16 @@
 """Which moves may come next in a plan, given the question and what the KB holds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
 from kbqa.answer.arguments import Arguments
+from kbqa.answer.depth import Depth
 from kbqa.answer.moves import CONDITIONS, Move, State, retraced
 from kbqa.answer.referents import find_contest, group_links
-from kbqa.answer.routes import Router, stems
+from kbqa.answer.routes import Router
 from kbqa.answer.samples import ENTITY, NUMBER, Route, Sample, Sampler
 from kbqa.linking.linker import Linked
 from kbqa.linking.quantities import find_quantities
@@ -32,7 +33,8 @@ class Grammar:
         self._sampler = sampler
         self._schema = sampler.schema
         self.sentence = sentence
-        self.router = Router(sampler, stems(" ".join(sentence.keys)))
+        self.router = Router(sampler, sentence.keys)
+        self._depth = Depth(sampler.schema, sentence)
         self.quantities = find_quantities(sentence)
         self.referents = group_links(sampler, sentence, mentions)
         self.contest = find_contest(sampler, sentence, self.referents)
@@ -74,7 +76,8 @@ class Grammar:
             if edges == next((earlier.edges for earlier in reversed(state.moves) if earlier.route), None):
                 traits |= Trait.REPEATS.value
         named = move.referent or move.quantity
-        return Move(move.op, self.router.option(move.op, route, traits, named and named.span), route, *move[3:])
+        option = self.router.option(move.op, route, traits, named and named.span)
+        return Move(move.op, option, self._depth.cut(route), *move[3:])
 
     def take(self, state: State, choice: str | Move) -> State | None:
         """The state after a choice, or None if no plan can follow from it."""
@@ -98,6 +101,8 @@ class Grammar:
             return None
         if choice == "count" and _is_stored_count(state) and not self._others_have_several(state):
             choice = "list"
+        elif choice == "count" and self._counts_by_number(state):
+            choice = "sum"
         if choice in (*ENDINGS, "or"):
             return state._replace(moves=(*moves, Move(choice)), awaits="operator" if choice == "or" else "nothing")
         return state._replace(awaits=choice)
@@ -108,6 +113,19 @@ class Grammar:
         assert start.referent
         usual = self._sampler.exits(self._sampler.peers(start.referent.sample, None)).get(step.edges[0])
         return usual is not None and usual.many
+
+    def _counts_by_number(self, state: State) -> bool:
+        """Whether "how many runways" is asked of things that each store a number called `runways`."""
+        step = state.moves[-1]
+        if step.op != "follow" or len(step.edges) != 1 or not (step.route and step.option and step.option.last):
+            return False
+        name = step.option.last.name
+        is_amount = step.route.target.kind == NUMBER and not step.route.hops[0].many and name != singular(name)
+        return is_amount and f"how many {name} " in " ".join((*self.sentence.keys, ""))
+
+    def has_relation(self, sample: Sample, name: str) -> bool:
+        forwards = (edge for edge in self._sampler.exits(sample) if not edge.inverse)
+        return any(self._schema.relation(edge.relation).words.label == name for edge in forwards)
 
     def _starts(self) -> list[Move]:
         moves = []
@@ -201,9 +219,32 @@ class Grammar:
             typed.append(
                 move._replace(option=move.option._replace(target=wording), members=self._schema.members(class_))
             )
+        typed += self._to_wholes(move)
         if target.main_class in mixed:
             move = move._replace(option=move.option._replace(target=None))
+        elif target.main_class not in self.named_classes and (
+            own := [class_ for class_ in self.named_classes if class_ in anywhere.any_class & target.every_class]
+        ):
+            wording = self.router.nearest(self._schema.class_wordings(own[0]))
+            move = move._replace(option=move.option._replace(target=wording))
         return [move, *typed]
+
+    def _to_wholes(self, move: Move) -> Iterator[Move]:
+        """A step that leads to a town also leads to the country that it is part of, if a country is asked for."""
+        assert move.route and move.option
+        route = move.route
+        keys = self.sentence.keys
+        asked = [c for c, at in self.named_classes.items() if any(keys[i - 1] in ("what", "which") for i in at if i)]
+        if move.parts or move.edges[-1].inverse or not asked or not route.target.any_class.isdisjoint(asked):
+            return
+        for hop in self._sampler.hops(self._sampler.wholes(route.target)):
+            for class_ in asked:
+                if class_ in hop.target.any_class and hop.step.edge != move.edges[-1]:
+                    yield move._replace(
+                        option=move.option._replace(target=self.router.nearest(self._schema.class_wordings(class_))),
+                        route=Route(route.source, (*route.hops, hop)),
+                        members=self._schema.members(class_),
+                    )
 
     @cached_property
     def named_classes(self) -> dict[Node, list[int]]:

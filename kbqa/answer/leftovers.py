@@ -24,6 +24,8 @@ _NEGATIONS = word_set(
 )
 _SUPERLATIVES = word_set("most least fewest maximum minimum last")
 _ASKING_AGAIN = word_set("when where what how why")
+_YES_OR_NO = word_set("is are was were does did")
+_NOT_YES_OR_NO = word_set("or what which who whom whose where when how")
 _COMPARING = re.compile(r"\b(than|exceed\w*|over|under|above|below|before|after)\b")
 _TAGGED = math.log(0.5)
 
@@ -62,6 +64,7 @@ class LeftoverFinder:
             "negation": self._negations(moves, spoken_for),
             "superlative": self._superlatives(moves, coverage.explained),
             "request": self._aggregates(state, coverage),
+            "yes-or-no word": self._yes_or_no(moves),
             "second request": self._second_requests(moves, coverage),
         }
         return tuple(Leftover(kind, span) for kind, spans in found.items() for span in spans)
@@ -131,6 +134,12 @@ class LeftoverFinder:
                 yield i, i + 1
             elif lists_things and keys[i : i + 2] == ("how", "many") and not coverage.used[i]:
                 yield i, i + 2
+
+    def _yes_or_no(self, moves: Sequence[Move]) -> Iterator[Span]:
+        """A question that opens with "is" is not answered by a list, unless it offers a choice."""
+        keys = self._sentence.keys
+        if keys[0] in _YES_OR_NO and moves[-1].op != "exists" and _NOT_YES_OR_NO.isdisjoint(keys):
+            yield 0, 1
 
     def _second_requests(self, moves: Sequence[Move], coverage: Coverage) -> Iterator[Span]:
         """What follows the "and" of "when and where ..." or of "the weight and the colour of ..."."""

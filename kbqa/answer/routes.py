@@ -1,21 +1,23 @@
 """Routes: paths out of a sample, with the words that describe them."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
-from kbqa.answer.abbreviations import with_full_forms
 from kbqa.answer.samples import ENTITY, Exit, Hop, Route, Sample, Sampler
 from kbqa.model.options import Option, Trait, Wording
 from kbqa.model.words import FUNCTION_WORDS, Span, singular
 from kbqa.plan import Edge
+from kbqa.relation.other_names import with_other_names
 
 _ROUTES = 400
 _ROUTE_BRANCHES = 80
 _LONGEST_ROUTE = 3
 _LENGTH_TRAITS = (0, 0, Trait.TWO_STEPS.value, Trait.THREE_STEPS.value)
 _CROSSES_LINK = Trait.CROSSES_LINK.value
+_PREDICATE = re.compile(r"\ban? (\w+ ){1,3}of\b")
 
 T = TypeVar("T")
 
@@ -26,16 +28,20 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(singular(word)[:5] for word in text.split() if word not in FUNCTION_WORDS)
 
 
-_ASKING_FOR_TEXT = stems("description definition summary meaning mean alias nickname synonym known called names")
+_ASKING_FOR_TEXT = stems(
+    "description definition summary meaning mean alias nickname synonym abbreviation known called names defined"
+)
 
 
 class Router:
-    """Lists routes, and words them for one question: of several wordings, the one nearest to `asked` is used."""
+    """Lists routes, and words them for one question: of several wordings, the one nearest to its `keys` is used."""
 
-    def __init__(self, sampler: Sampler, asked: frozenset[str]) -> None:
+    def __init__(self, sampler: Sampler, keys: Sequence[str]) -> None:
         self._sampler = sampler
         self._schema = sampler.schema
-        self._asked = asked
+        text = " ".join(keys)
+        self._asked = stems(text)
+        self._has_predicate = _PREDICATE.search(text) is not None
         self._unrouted = self._schema.annotations.union(self._schema.typing)
         # How often the question has decided between wordings.
         self._choices = 0
@@ -45,6 +51,9 @@ class Router:
         if annotations := self._schema.annotations:
             exits = [each for each in exits if each.step.edge not in annotations or self._asks_for(each.step.edge)]
         exits = self._shortlist_exits(exits, most)
+        if "same" not in self._asked:
+            # It leads to the same thing under the same name, which seems to answer anything.
+            exits = [each for each in exits if not self._schema.relation(each.step.edge.relation).words.is_identity]
         known = sample.steps
         for hop in self._sampler.hops([exit_ for exit_ in exits if exit_.step.edge not in known]):
             known[hop.step.edge] = [Route(sample, (hop, *onward)) for onward in ((), *self._crossings(hop))]
@@ -154,7 +163,8 @@ class Router:
         return option
 
     def wording(self, edge: Edge) -> Wording:
-        wording = self.nearest(with_full_forms(self._schema.relation(edge.relation).words.wordings), edge.inverse)
+        wordings = with_other_names(self._schema.relation(edge.relation).words.wordings, self._has_predicate)
+        wording = self.nearest(wordings, edge.inverse)
         return wording.reversed() if edge.inverse else wording
 
     def class_wording(self, sample: Sample) -> Wording | None:

@@ -175,6 +175,11 @@ class Sampler:
         # Firms may be located in a country as its towns are part of it, but only the towns hold anything.
         return next((parts for down in downs if (parts := self._parts(own, down)).exits), None)
 
+    def wholes(self, parts: Sample) -> list[Exit]:
+        """The steps up to what these nodes are part of."""
+        words = ((edge, exit_, self.schema.relation(edge.relation).words) for edge, exit_ in self.exits(parts).items())
+        return [exit_ for edge, exit_, own in words if own.parts_lie_backwards is (not edge.inverse)]
+
     def _parts(self, own: dict[Edge, Exit], down: Edge) -> Parts:
         (parts,) = self.samples([own[down].nodes])
         # Parts outside the sample may have what their peers have.

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from kbqa.linking.identifiers import IdentifierMatcher
 from kbqa.linking.loose import LooseMatcher
 from kbqa.linking.spans import propose_spans
 from kbqa.model.lexicon import Lexicon
@@ -26,6 +27,7 @@ _LOOSE_FLOOR = math.log(0.05)
 _LOOSE_SPANS = 3
 # An ordinary word is taken for a name only where the tagger leans that way.
 _ORDINARY_FLOOR = math.log(0.3)
+_LIKELY_ID = math.log(0.5)
 _NODES_PER_NAME = 64
 _LONGEST_CODE = 4
 # Tables often abbreviate a person's sex.
@@ -77,9 +79,16 @@ class Linker:
         self._lexicon = lexicon
         self._schema = schema
         self._loose = LooseMatcher(kb, lexicon, schema.classes_by_word)
+        self._identifiers = IdentifierMatcher(kb)
 
     def link(self, sentence: Sentence, tags: np.ndarray, linking: Linking = "near") -> list[Linked]:
-        return self.link_spans(sentence, propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP), linking)
+        spans = propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP)
+        linked = self.link_spans(sentence, spans, linking)
+        likely = [span for span, score in spans.items() if score > _LIKELY_ID]
+        for span, nodes in self._identifiers.find(sentence, [each.span for each in linked], likely):
+            links = tuple(Link(node, info, "exact", 0.0) for node, info in self._kb.info(nodes).items())
+            linked.append(Linked(span, spans.get(span, _SPAN_FLOOR), links))
+        return linked
 
     def link_spans(self, sentence: Sentence, spans: dict[Span, float], linking: Linking = "near") -> list[Linked]:
         """Link scored spans, given best first."""
@@ -121,10 +130,11 @@ class Linker:
                 yield from (each for each in found if not types.get(each[0].node, set()).isdisjoint(classes))
 
     def _qualified(self, typed: list[str]) -> list[_Found]:
-        """`Perth, Scotland` names the Perth that has some fact with Scotland."""
-        cuts = range(len(typed) - 1, 0, -1)
-        named = self._named(" ".join(half) for cut in cuts for half in (typed[:cut], typed[cut:]))
-        for head, tail in (("".join(typed[:cut]), "".join(typed[cut:])) for cut in cuts):
+        """`Perth, Scotland` names the Perth that has some fact with Scotland. A middle name qualifies likewise."""
+        halves = [(typed[:cut], typed[cut:]) for cut in range(len(typed) - 1, 0, -1)]
+        halves += [(typed[::2], typed[1:2])] * (len(typed) == 3)
+        named = self._named(" ".join(half) for pair in halves for half in pair)
+        for head, tail in (map("".join, pair) for pair in halves):
             if head in named and tail in named:
                 qualifiers = {name.node for name in named[tail]}
                 entities = [name for name in named[head] if name.kind != NameKind.VALUE]

@@ -7,7 +7,7 @@ from functools import cached_property
 from kbqa.model.options import Wording, class_wording
 from kbqa.model.words import FUNCTION_WORDS, singular
 from kbqa.plan import Edge, Members, Step
-from kbqa.relation.vocabularies import Conventions, dbpedia_names, infobox_twins, wikidata_words
+from kbqa.relation.vocabularies import OBO_DEFINITION, Conventions, dbpedia_names, infobox_twins, usual_words
 from kbqa.relation.wording import RelationWords, iri_words, plain_words, relation_words
 from kbqa.store.naming.vocabulary import DIRECT_CLAIM, DISAMBIGUATES, REDIRECT
 from kbqa.store.protocol import KnowledgeBase, NodeInfo
@@ -19,6 +19,7 @@ _DESCRIPTIONS = (
     "https://schema.org/description",
     RDFS + "comment",
     SKOS + "definition",
+    OBO_DEFINITION,
     "http://purl.org/dc/terms/description",
     "http://purl.org/dc/elements/1.1/description",
     DBO + "abstract",
@@ -92,7 +93,7 @@ class Schema:
         info = self._kb.info({node, described, *objects(_ALIAS, *_DESCRIPTIONS, _DOMAIN, _RANGE)})
         iri = info[node].term.value
         aliases = english(info[other] for other in objects(_ALIAS))
-        usual_names, usual_description = ([], None) if aliases else wikidata_words(iri)
+        usual_names, usual_description = ([], None) if aliases else usual_words(iri)
         names = [*self.hints.relations.get(iri, ()), *_own_names(iri, info[described].label, usual_names), *aliases]
         domain, range_ = (
             next((self._label(info[end]) for end in objects(side) if self._is_telling(end, info[end])), None)

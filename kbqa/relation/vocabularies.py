@@ -13,6 +13,17 @@ from kbqa.terms import DBO, DBP, FREEBASE, OWL, RDF, RDFS, WD, WD_PROP, WDT, WIK
 _SCHEMA_ORG = "http://schema.org/"
 _FOAF = "http://xmlns.com/foaf/0.1/"
 _DERIVED_FROM = "http://www.w3.org/ns/prov#wasDerivedFrom"
+OBO_DEFINITION = "http://purl.obolibrary.org/obo/IAO_0000115"
+# OBO ontologies annotate their terms with these, and often leave out the ontology that names them.
+_OBO_ANNOTATIONS = {OBO_DEFINITION: "definition"} | {
+    f"http://purl.obolibrary.org/obo/IAO_0000{number}": name
+    for number, name in {
+        112: "example of usage",
+        116: "editor note",
+        117: "term editor",
+        118: "alternative term",
+    }.items()
+}
 _MANY = 100_000
 _ONTOLOGY = (
     *(RDFS + name for name in ("domain", "range", "subPropertyOf")),
@@ -109,7 +120,7 @@ class Conventions:
             properties = self._kb.follow([external], Edge(kind, True), _MANY).get(external, [])
             yield from (claims[0] for claims in self._kb.follow(properties, Edge(claim), 1).values())
         for iri, relation in relations.items():
-            if any(label.endswith(" ID") for label in wikidata_words(iri)[0][:1]):
+            if any(label.endswith(" ID") for label in usual_words(iri)[0][:1]):
                 yield relation
 
     def _leave_out_pages(self) -> None:
@@ -146,8 +157,10 @@ def dbpedia_names(iri: str, name: str) -> Iterator[str]:
     yield name
 
 
-def wikidata_words(iri: str) -> tuple[list[str], str | None]:
+def usual_words(iri: str) -> tuple[list[str], str | None]:
     """The names and the description of a property, for a dump that came without them."""
+    if iri in _OBO_ANNOTATIONS:
+        return [_OBO_ANNOTATIONS[iri]], None
     return _wikidata_properties().get(iri.removeprefix(WDT), ([], None)) if iri.startswith(WDT) else ([], None)
 
 

@@ -44,6 +44,10 @@ class RelationWords:
     def is_mutual(self) -> bool:
         return _MUTUAL.fullmatch(self.label) is not None
 
+    @property
+    def is_identity(self) -> bool:
+        return self.label.endswith("same as")
+
     def ends(self, inverse: bool) -> tuple[Wording | None, Wording | None]:
         return (self.range, self.domain) if inverse else (self.domain, self.range)
 

@@ -6,9 +6,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from kbqa.errors import InputError
-from kbqa.evaluation.benchmarks import read_benchmark
 from kbqa.evaluation.relation_sets import SetGold, official_score, read_sets
-from kbqa.names import local_name, name_key
+from kbqa.names import name_key
 from kbqa.relation.sets.predictor import RelationPredictor
 from kbqa.relation.sets.vocabulary import Entry, read_vocabulary
 from kbqa.training.corpus import Corpus
@@ -46,21 +45,6 @@ def read_task(corpus: Corpus, name: str, with_inferred: bool) -> Task | None:
     if not task.published:
         raise InputError(f"{files[0]} has no labelled question within the vocabulary and outside the test sets")
     return task
-
-
-def with_simple_questions(task: Task, corpus: Corpus) -> Task:
-    """Adds SimpleQuestions on Wikidata, if the folder has it, as LC-QuAD 2.0 has few plain one-relation questions."""
-    path = corpus.find("annotated_wd_data_train*")
-    if task.name != "wikidata" or path is None:
-        return task
-    known = {entry.id for entry in task.entries}
-    added = [
-        SetGold(f"{path.name}/{gold.id}", gold.question, ((local_name(iri),),))
-        for gold in read_benchmark(path)
-        for iri, _ in gold.relations or ()
-        if local_name(iri) in known and name_key(gold.question) and not corpus.is_held_out(gold.question)
-    ]
-    return task._replace(inferred=task.inferred + added, files=[*task.files, path.name])
 
 
 def relation_counts(golds: Iterable[SetGold]) -> dict[str, int]:

@@ -27,7 +27,7 @@ from kbqa.training.corpus import Corpus
 from kbqa.training.export import Signature, export_quantised
 from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import MASKED
-from kbqa.training.smart.data import VOCABULARIES, Task, mean_f1, read_task, relation_counts, with_simple_questions
+from kbqa.training.smart.data import VOCABULARIES, Task, mean_f1, read_task, relation_counts
 from kbqa.training.smart.examples import Example, Examples, prepare
 from kbqa.training.smart.loop import Report, fit
 from kbqa.training.smart.network import KEY, STATE, WORD_INPUTS, Head, Vocabulary
@@ -185,8 +185,6 @@ def fit_head(
     whole = [task for name in vocabularies if (task := read_task(corpus, name, inferred))]
     if not whole:
         raise InputError(f"{data} has no files named like dbpedia-relation-vocabulary.json and dbpedia-train.json")
-    if inferred:
-        whole = [with_simple_questions(task, corpus) for task in whole]
     with writing_model(out, SetManifest.read) as folder:
         prepared = {task.name: _prepared(model, task, seed, work, report) for task in whole}
         tasks: list[Task] = []
