@@ -9,6 +9,7 @@ generated names are drawn from the words of the stand-in's names, so that a typo
 import gzip
 import random
 import sys
+from itertools import chain
 from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
@@ -21,7 +22,7 @@ import kbqa
 from kbqa.evaluation.annotations import with_mentions
 from kbqa.evaluation.benchmarks import read_benchmark
 
-ENTITIES, FACTS, QUESTIONS = 2_000_000, 14_000_000, 1_000
+ENTITIES, FACTS, QUESTIONS = 2_000_000, 14_000_000, 200
 
 
 def table(path: Path, *columns: str) -> pl.DataFrame:
@@ -80,15 +81,16 @@ def questions(data: Path) -> dict[str, list[str]]:
     }
 
 
-def milliseconds(kb: kbqa.KB, asked: list[str]) -> tuple[float, float]:
-    """The median and 99th percentile of the second half, with the caches warmed by the first."""
-    times = []
-    for question in asked:
-        start = perf_counter()
-        kb.ask(question, limit=20)
-        times.append((perf_counter() - start) * 1000)
-    timed = times[len(times) // 2 :]
-    return median(timed), quantiles(timed, n=100)[-1]
+def milliseconds(kb: kbqa.KB, question: str) -> float:
+    start = perf_counter()
+    kb.ask(question, limit=20)
+    return (perf_counter() - start) * 1000
+
+
+def compare(kind: str, times: list[list[float]]) -> None:
+    (a, a99), (b, b99) = ((median(own), quantiles(own, n=100)[-1]) for own in zip(*times, strict=True))
+    medians, tails = f"{a:.1f} and {b:.1f} ms ({b / a:.2f}x)", f"{a99:.0f} and {b99:.0f} ms ({b99 / a99:.2f}x)"
+    print(f"{kind}, {len(times)} questions: median {medians}, 99th percentile {tails}")
 
 
 def main(data: Path, folder: Path) -> None:
@@ -101,11 +103,14 @@ def main(data: Path, folder: Path) -> None:
         more_facts, more_names = folder / "padding.txt", folder / "padding.names.tsv"
         pad(data, more_facts, more_names)
         kbqa.load([*facts, more_facts], large, names=[*names, more_names]).close()
+    asked = questions(data)
     with kbqa.open(small) as few, kbqa.open(large) as many:
-        for kind, asked in questions(data).items():
-            (a, a99), (b, b99) = milliseconds(few, asked), milliseconds(many, asked)
-            medians, tails = f"{a:.1f} and {b:.1f} ms ({b / a:.2f}x)", f"{a99:.0f} and {b99:.0f} ms ({b99 / a99:.2f}x)"
-            print(f"{kind}, {len(asked) // 2} questions: median {medians}, 99th percentile {tails}", flush=True)
+        # The kinds and the KBs take turns, and the first half only warms the caches.
+        mixed = chain.from_iterable(zip(*asked.values(), strict=True))
+        times = [[milliseconds(kb, question) for kb in (few, many)] for question in mixed][len(asked) * QUESTIONS :]
+    for position, kind in enumerate(asked):
+        compare(kind, times[position :: len(asked)])
+    compare("all", times)
 
 
 if __name__ == "__main__":

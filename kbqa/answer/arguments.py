@@ -10,6 +10,7 @@ from kbqa.model.words import Sentence, overlap
 
 _LARGEST_COUNT = 1000
 _FEW_EXITS = 16
+_AVERAGE = frozenset(["average", "mean"])
 
 # A route, the traits that its use adds, and the move so far.
 Proposal = tuple[Route, int, Move]
@@ -23,6 +24,12 @@ class Arguments:
         self._sentence = sentence
         self._referents = referents
         self._quantities = quantities
+
+    def may_propose(self, state: State) -> bool:
+        """False if the question has nothing left to hold against a route, as listing the routes is slow."""
+        referents, quantities = self._free(state)
+        bounds = referents or quantities or not _AVERAGE.isdisjoint(self._sentence.keys)
+        return bool({"has": referents, "compare": bounds}.get(state.awaits, True))
 
     def propose(self, state: State, routes: list[Route]) -> Iterator[Proposal]:
         operators = {"has": self._has, "some": self._some, "compare": self._compare, "rank": self._rank}
@@ -96,7 +103,7 @@ class Arguments:
             if len(route.hops) == 1 or (route.hops and route.hops[0].target.nameless):
                 for referent in rivals:
                     yield route, Trait.BOUND_ENTITY.value, Move("compare", referent=referent)
-            if route.scale == "number" and {"average", "mean"}.intersection(self._sentence.keys):
+            if route.scale == "number" and not _AVERAGE.isdisjoint(self._sentence.keys):
                 yield route, Trait.BOUND_AVERAGE.value, Move("compare")
 
     def limits(self, state: State) -> list[Move]:

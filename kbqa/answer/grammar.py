@@ -63,6 +63,8 @@ class Grammar:
             return self._types(state.sample)
         if state.awaits == "limit":
             return self._arguments.limits(state)
+        if not self._arguments.may_propose(state):
+            return []
         routes = self.router.routes(state.sample, state.reached_by)
         proposed = self.router.shortlist(
             list(self._arguments.propose(state, routes)), _ARGUMENTS, lambda proposal: proposal[0]

@@ -13,11 +13,12 @@ from kbqa.answer.leftovers import FRAMING
 from kbqa.answer.moves import Move, Referent, State
 from kbqa.answer.routes import stems
 from kbqa.answer.samples import DATE, ENTITY, Sample, Sampler
-from kbqa.model.words import FUNCTION_WORDS, overlap, word_set
+from kbqa.model.words import FUNCTION_WORDS, word_set
 from kbqa.plan import Edge, Follow, Named, Plan, Reaches, Step, Where
 
 _STARTS = word_set("from source origin start departure")
 _ENDS = word_set("to target destination dest end arrival")
+_JOINING = word_set("from to and")
 _ASKING = word_set("what whats which how when")
 # What "how far", "how long" and "how much" ask for.
 _MEASURED = {
@@ -52,7 +53,7 @@ def find_tie(grammar: Grammar, sampler: Sampler) -> Tie | None:
         return None
     found = []
     for first, second in combinations(named, 2):
-        if overlap(first.span, second.span):
+        if _JOINING.isdisjoint(keys[first.span[1] : second.span[0]]):
             continue
         forwards = keys[second.span[0] - 1] != "from"
         # "From A to B" is one way only.
