@@ -10,6 +10,7 @@ from kbqa.model.words import Sentence, overlap
 
 _LARGEST_COUNT = 1000
 _FEW_EXITS = 16
+_LEAST_NAME_SCORE = -7.0
 _AVERAGE = frozenset(["average", "mean"])
 
 # A route, the traits that its use adds, and the move so far.
@@ -22,7 +23,8 @@ class Arguments:
     ) -> None:
         self._sampler = sampler
         self._sentence = sentence
-        self._referents = referents
+        # In a large KB nearly every word is some entity's name, and each would have to be tried against every route.
+        self._referents = [each for each in referents if each.score > _LEAST_NAME_SCORE or each.sample.kind != ENTITY]
         self._quantities = quantities
 
     def may_propose(self, state: State) -> bool:

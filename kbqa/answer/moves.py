@@ -25,6 +25,8 @@ class Referent(NamedTuple):
     every: bool
     # The name has more bearers than were looked up.
     is_cut: bool = False
+    # The tagger's log-probability that the span is a name.
+    score: float = 0.0
 
     @property
     def nodes(self) -> tuple[Node, ...]:

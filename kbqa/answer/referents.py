@@ -31,7 +31,7 @@ def group_links(sampler: Sampler, sentence: Sentence, mentions: Sequence[Linked]
             groups.append((mention, values, True))
     samples = sampler.samples([tuple(link.node for link in links) for _, links, _ in groups])
     return [
-        Referent(mention.span, tuple(links), sample, every, mention.is_cut)
+        Referent(mention.span, tuple(links), sample, every, mention.is_cut, mention.score)
         for (mention, links, every), sample in zip(groups, samples, strict=True)
     ]
 
