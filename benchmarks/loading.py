@@ -21,6 +21,8 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import virtuoso
 
 FB2M_TRIPLES = 16_000_000
+# A load of a few seconds varies too much to be timed once.
+ROUNDS = 5
 OXIGRAPH = "import sys, pyoxigraph as ox; s = ox.Store(sys.argv[2]); s.bulk_load(path=sys.argv[1]); s.flush()"
 RDFLIB = "import os, sys, rdflib; rdflib.Graph().parse(sys.argv[1]); os._exit(0)"
 
@@ -29,6 +31,9 @@ class Run(NamedTuple):
     seconds: float
     peak_megabytes: float | None
     megabytes: float | None
+
+
+Loader = Callable[[Path, Path], Run]
 
 
 def size_of(place: Path) -> float | None:
@@ -66,20 +71,28 @@ def with_virtuoso(dump: Path, place: Path) -> Run:
         return Run(time.perf_counter() - start, None, size_of(place / "virtuoso.db"))
 
 
-def compare(dump: Path, loaders: list[Callable[[Path, Path], Run]]) -> Run:
-    """Print each loader's figures beside those of the first, whose KB is kept."""
+def afresh(loader: Loader, dump: Path) -> Run:
+    """A file that was loaded into is kept, and a folder is not."""
+    place = dump.with_name(f"{dump.name}.{loader.__name__}")
+    place.unlink() if place.is_file() else shutil.rmtree(place, ignore_errors=True)
+    os.sync()
+    run = loader(dump, place)
+    shutil.rmtree(place, ignore_errors=True)
+    return run
+
+
+def compare(dump: Path, loaders: list[Loader], rounds: int = 1) -> Run:
+    """Print each loader's median run beside that of the first. The first two take turns for several `rounds`."""
     print(dump.name, flush=True)
-    runs = []
-    for loader in loaders:
-        place = dump.with_name(f"{dump.name}.{loader.__name__}")
-        place.unlink() if place.is_file() else shutil.rmtree(place, ignore_errors=True)
-        os.sync()
-        runs.append(run := loader(dump, place))
+    runs: dict[Loader, list[Run]] = {loader: [] for loader in loaders}
+    for loader in [*loaders[:2] * rounds, *loaders[2:]]:
+        runs[loader].append(afresh(loader, dump))
+    medians = [sorted(own, key=lambda run: run.seconds)[len(own) // 2] for own in runs.values()]
+    for (loader, own), run in zip(runs.items(), medians, strict=True):
         sizes = (f"{size:,.0f} MB {what}" for size, what in zip(run[1:], ("peak", "on disk"), strict=True) if size)
-        ratio = f"{run.seconds:.1f} s ({run.seconds / runs[0].seconds:.2f}x)"
+        ratio = f"{' '.join(f'{each.seconds:.1f}' for each in own)} s ({run.seconds / medians[0].seconds:.2f}x)"
         print(f"  {loader.__name__.removeprefix('with_'):9}", ratio, *sizes, sep="  ", flush=True)
-        shutil.rmtree(place, ignore_errors=True)
-    return runs[0]
+    return medians[0]
 
 
 def generated(folder: Path, shape: str, count: int, ending: str) -> Path:
@@ -96,8 +109,8 @@ def main(folder: Path, sizes: list[str]) -> None:
     folder.mkdir(exist_ok=True)
     peers = [with_oxigraph, with_virtuoso] if virtuoso.INSTALLED else [with_oxigraph]
     if "small" in sizes:
-        compare(generated(folder, "mixed", 2_000_000, ".nt"), [with_kbqa, *peers, with_rdflib])
-        compare(generated(folder, "mixed", 2_000_000, ".ttl"), [with_kbqa, *peers])
+        compare(generated(folder, "mixed", 2_000_000, ".nt"), [with_kbqa, *peers, with_rdflib], ROUNDS)
+        compare(generated(folder, "mixed", 2_000_000, ".ttl"), [with_kbqa, *peers], ROUNDS)
     if "fb2m" in sizes:
         dump = generated(folder, "freebase", FB2M_TRIPLES, ".nt")
         whole = compare(dump, [with_kbqa, *peers])

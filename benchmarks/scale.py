@@ -104,6 +104,9 @@ def main(data: Path, folder: Path) -> None:
         pad(data, more_facts, more_names)
         kbqa.load([*facts, more_facts], large, names=[*names, more_names]).close()
     asked = questions(data)
+    for path in (small, large):
+        # So that neither is read from the disk.
+        path.read_bytes()
     with kbqa.open(small) as few, kbqa.open(large) as many:
         # The kinds and the KBs take turns, and the first half only warms the caches.
         mixed = chain.from_iterable(zip(*asked.values(), strict=True))

@@ -229,6 +229,14 @@ def test_every_line_of_a_file_gets_its_reply(run):
     assert replies[3]["answers"][0]["label"] == "William Shakespeare"
 
 
+def test_a_long_file_gets_the_same_replies_from_several_processes(run, monkeypatch):
+    Path("questions.txt").write_bytes(b"who directed Alien?\n\ncaf\xe9\nwho wrote Hamlet?\n" * 50)
+    alone = run("ask", "--file", "questions.txt", "--json")
+    monkeypatch.setattr("kbqa.cli.ask._processes_for", lambda _: 2)
+    assert run("ask", "--file", "questions.txt", "--json") == alone
+    assert alone.out.count("\n") == 200
+
+
 def test_the_prompt_answers_until_the_input_ends(run, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.StringIO("who directed Alien?\n\nwho wrote Hamlet?\n"))
     result = run("ask")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from kbqa.api import Linking
 
 _TEXT_LIMIT = 50
+# Starting a process, and filling its caches, takes as long as a few hundred questions.
+_BYTES_A_PROCESS = 16_000
+_MOST_PROCESSES = 8
 
 
 @click.command()
@@ -74,8 +78,24 @@ def ask(
                 click.get_current_context().exit(1)
         else:
             questions = (line.rstrip("\n") for line in file) if file else _typed_questions()
-            for answer in opened.ask_each(questions, limit=limit, linking=linking):
+            # An endpoint should not get several clients.
+            if file and opened.location.kind != "endpoint" and (processes := _processes_for(file)) > 1:
+                from kbqa.cli.batch import ask_in_processes
+
+                answers = ask_in_processes(
+                    questions, processes, opened.location.address, model, limit=limit, linking=linking
+                )
+            else:
+                answers = opened.ask_each(questions, limit=limit, linking=linking)
+            for answer in answers:
                 _print(answer, as_json, explain, headed=file is not None)
+
+
+def _processes_for(file: TextIO) -> int:
+    """A pipe has no size, and so is answered line by line."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    size = path.stat().st_size if (path := Path(getattr(file, "name", ""))).is_file() else 0
+    return min(cores, _MOST_PROCESSES, size // _BYTES_A_PROCESS)
 
 
 def _print(answer: Answer, as_json: bool, explain: bool, *, headed: bool = False, can_choose: bool = False) -> None:
