@@ -222,14 +222,14 @@ class Grammar:
                 move._replace(option=move.option._replace(target=wording), members=self._schema.members(class_))
             )
         typed += self._to_wholes(move)
+        option = move.option
         if target.main_class in mixed:
-            move = move._replace(option=move.option._replace(target=None))
+            option = option._replace(target=None)
         elif target.main_class not in self.named_classes and (
             own := [class_ for class_ in self.named_classes if class_ in anywhere.any_class & target.every_class]
         ):
-            wording = self.router.nearest(self._schema.class_wordings(own[0]))
-            move = move._replace(option=move.option._replace(target=wording))
-        return [move, *typed]
+            option = option._replace(target=self.router.nearest(self._schema.class_wordings(own[0])))
+        return [move._replace(option=option), *typed]
 
     def _to_wholes(self, move: Move) -> Iterator[Move]:
         """A step that leads to a town also leads to the country that it is part of, if a country is asked for."""
