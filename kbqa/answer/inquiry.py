@@ -79,7 +79,7 @@ class Inquiry:
         )
 
     def is_complete(self, candidate: Candidate) -> bool:
-        return not candidate.account.leftovers and not candidate.account.other_class and _misspelt(candidate) is None
+        return not candidate.account.leftovers and _misspelt(candidate) is None
 
     def reason(self, presenter: Presenter) -> Reason | None:
         """Why the best candidate is not to be given; None if it is."""
