@@ -4,6 +4,7 @@ import pytest
 from test_load_support import EX, PREFIXES
 
 import kbqa
+from kbqa.answer.depth import _DIRECT
 
 WORKSHOP = """
 @prefix so: <http://schema.org/> .
@@ -63,3 +64,8 @@ def test_tied_namesakes_do_not_go_by_the_order_of_loading(tmp_path):
         (tmp_path / f"{name}.ttl").write_text(PREFIXES + "\n".join(ordered))
         with kbqa.load(tmp_path / f"{name}.ttl", tmp_path / f"{name}.db") as kb:
             assert kb.ask("what is the population of Perth?").subject.value == EX + "t7"
+
+
+def test_the_verb_direct_does_not_cut_a_hierarchy_short():
+    assert not _DIRECT.search("which plays did ida direct in a town in germany")
+    assert _DIRECT.search("the direct parts of germany")

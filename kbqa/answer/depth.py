@@ -7,7 +7,8 @@ from kbqa.model.words import Sentence
 from kbqa.relation.other_names import is_taxonomic
 from kbqa.relation.schema import Schema
 
-_DIRECT = re.compile(r"\b(direct(ly)?|immediate(ly)?)\b")
+# "Direct" alone may be the verb.
+_DIRECT = re.compile(r"\b(directly|immediate(ly)?|direct (parts?|parents?|child(ren)?|sub\w*|super\w*))\b")
 _ANY_DEPTH = re.compile(r"^(is|are|does|do)\b|\b(all|any|every|indirect(ly)?|ancestors?|descendants?|than)\b")
 # These name the link itself, where "under X" or "a kind of X" does not.
 _LINK = re.compile(r"\b(parents?|child(ren)?|broader|narrower|(sub|super) ?(class|type|propert|topic)\w*)\b")
