@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ import click
 from kbqa.cli.options import json_option, kb_option, linking_option, model_option, open_kb, refuse_with
 from kbqa.cli.replies import explanation, remarks, reply
 from kbqa.cli.terminal import print_json, print_lines, print_note
+from kbqa.cores import usable_cores
 
 if TYPE_CHECKING:
     from kbqa.answer.results import Answer
@@ -93,7 +93,7 @@ def ask(
 
 def _processes_for(file: TextIO) -> int:
     """A pipe has no size, and so is answered line by line."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     size = path.stat().st_size if (path := Path(getattr(file, "name", ""))).is_file() else 0
     return min(cores, _MOST_PROCESSES, size // _BYTES_A_PROCESS)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import uvicorn
 
+from kbqa.cores import usable_cores
 from kbqa.errors import InputError, KbqaError
 from kbqa.serve.access import Access
 from kbqa.serve.app import create_app
@@ -18,7 +19,7 @@ _MOST_WORKERS_BY_DEFAULT = 4
 
 def default_workers() -> int:
     """One for each core; two on one core, so that a slow question does not stop the rest."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     return min(max(cores, 2), _MOST_WORKERS_BY_DEFAULT)
 
 
