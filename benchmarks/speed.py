@@ -1,4 +1,4 @@
-"""Times answers against one forward pass of bert-base-uncased, and a cold `kbqa ask` against `import torch`.
+"""Times answers against forward passes of bert-base-uncased, and a cold `kbqa ask` against `import torch`.
 
     python benchmarks/speed.py KB QUESTIONS [KB QUESTIONS ...]
 
@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from statistics import median, quantiles
+from tempfile import TemporaryDirectory
 from time import perf_counter
 
 import torch
@@ -23,26 +24,37 @@ PEER = "google-bert/bert-base-uncased"
 QUESTIONS = 1000
 PEER_QUESTIONS = 100
 COLD_RUNS = 9
+BATCH_QUESTIONS = 10_000
+PEER_BATCH = 32
+PEER_BATCHES = 8
+KBQA = Path(sys.executable).with_name("kbqa")
 
 
-def milliseconds(run: Callable, inputs: Sequence) -> list[float]:
+def run(command: Sequence[str | Path]) -> None:
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def milliseconds(job: Callable, inputs: Sequence) -> list[float]:
     times = []
     for given in inputs:
         start = perf_counter()
-        run(given)
+        job(given)
         times.append((perf_counter() - start) * 1000)
     return times
 
 
-def warm(kb: str, benchmark: str, tokenizer: Callable, peer: Callable) -> None:
+def questions_by_kind(benchmark: str) -> dict[str, list[str]]:
     golds = read_benchmark(benchmark)
     random.Random(0).shuffle(golds)
     groups: dict[str, list[str]] = {}
     for gold in golds:
         groups.setdefault("single fact" if gold.kind in (None, "fact") else "multi-step", []).append(gold.question)
-    for kind, questions in sorted(groups.items()):
-        questions = list(dict.fromkeys(questions))[: 2 * QUESTIONS]
-        warm_up, timed = questions[::2], questions[1::2]
+    return {kind: list(dict.fromkeys(questions)) for kind, questions in sorted(groups.items())}
+
+
+def warm(kb: str, groups: dict[str, list[str]], tokenizer: Callable, peer: Callable) -> None:
+    for kind, questions in groups.items():
+        warm_up, timed = questions[: 2 * QUESTIONS : 2], questions[1 : 2 * QUESTIONS : 2]
         with kbqa.open(kb) as opened:
             opened.ask_many(warm_up)
             ours = milliseconds(opened.ask, timed)
@@ -55,18 +67,32 @@ def warm(kb: str, benchmark: str, tokenizer: Callable, peer: Callable) -> None:
         )
 
 
-def cold() -> None:
-    def timed(*command: str) -> float:
-        runs = milliseconds(lambda _: subprocess.run(command, check=True, capture_output=True), range(COLD_RUNS))
-        return median(runs)
+def batch(kb: str, questions: list[str], tokenizer: Callable, peer: Callable) -> None:
+    """The whole command, against the peer's forward passes alone, just before and just after it."""
+    starts = range(0, min(len(questions), PEER_BATCH * PEER_BATCHES) - PEER_BATCH + 1, PEER_BATCH)
+    batches = [tokenizer(questions[at : at + PEER_BATCH], padding=True, return_tensors="pt") for at in starts]
+    with TemporaryDirectory() as folder, torch.inference_mode():
+        (file := Path(folder, "questions.txt")).write_text("\n".join(questions), encoding="utf-8")
+        passes = milliseconds(lambda inputs: peer(**inputs), batches)
+        (whole,) = milliseconds(run, [(KBQA, "ask", "--file", file, "--kb", kb)])
+        passes += milliseconds(lambda inputs: peer(**inputs), batches)
+    ours, theirs = 1000 * len(questions) / whole, 1000 * PEER_BATCH / median(passes)
+    print(
+        f"{Path(kb).name}, a file of {len(questions):,} single facts: "
+        f"{ours:.0f} a second; BERT {theirs:.0f}; {ours / theirs:.1f}x"
+    )
 
-    ours = timed(str(Path(sys.executable).with_name("kbqa")), "ask", "where was Mark Mifsud born?")
-    theirs = timed(sys.executable, "-c", "import torch")
+
+def cold() -> None:
+    ours = median(milliseconds(run, [(KBQA, "ask", "where was Mark Mifsud born?")] * COLD_RUNS))
+    theirs = median(milliseconds(run, [(sys.executable, "-c", "import torch")] * COLD_RUNS))
     print(f"cold kbqa ask: {ours:.0f} ms; import torch {theirs:.0f} ms; {theirs / ours:.1f}x")
 
 
 if __name__ == "__main__":
     cold()
     bert = AutoTokenizer.from_pretrained(PEER), AutoModel.from_pretrained(PEER).eval()
-    for pair in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
-        warm(*pair, *bert)
+    for place, benchmark in zip(sys.argv[1::2], sys.argv[2::2], strict=True):
+        kinds = questions_by_kind(benchmark)
+        warm(place, kinds, *bert)
+        batch(place, kinds["single fact"][:BATCH_QUESTIONS], *bert)
