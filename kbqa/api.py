@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from threading import Lock
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, BinaryIO, Literal, Self, TypeAlias, TypeVar, U
 from kbqa.aliases import Progress, StrPath
 from kbqa.answer.results import Answer, Reason
 from kbqa.errors import InputError, StoreError
+from kbqa.store.damage import suspecting_damage
 from kbqa.store.location import Location
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ Linking = Literal["near", "exact"]
 _Result = TypeVar("_Result")
 
 _ATTEMPTS = 5
+_READ_AHEAD = 64
 
 
 class KB:
@@ -84,16 +87,18 @@ class KB:
         self, questions: Iterable[str], *, limit: int | None = None, linking: Linking = "near"
     ) -> list[Answer]:
         """One answer for each question, in order. One that cannot be asked is declined as `invalid_question`."""
-        return list(self.ask_each(questions, limit=limit, linking=linking))
+        answerer, left = self._ready_for(questions, limit, linking), iter(questions)
+        answers: list[Answer] = []
+        while part := list(islice(left, _READ_AHEAD)):
+            answerer.read_ahead(part)
+            answers += (self._reply(question, limit, linking) for question in part)
+        return answers
 
     def ask_each(
         self, questions: Iterable[str], *, limit: int | None = None, linking: Linking = "near"
     ) -> Iterator[Answer]:
         """Like `ask_many`, but give each answer before reading the next question."""
-        if isinstance(questions, str):
-            raise InputError("expected a list of questions, not one string; use ask for one")
-        _check_options(limit, linking)
-        self._ready()
+        self._ready_for(questions, limit, linking)
         return (self._reply(question, limit, linking) for question in questions)
 
     def info(self) -> Info:
@@ -106,7 +111,7 @@ class KB:
         """A hints file for this KB, as TOML to edit and pass to `load`."""
         from kbqa.kb_loader import draft_hints
 
-        return draft_hints(self._current_store())
+        return self._from_one_revision(lambda: draft_hints(self._open_store()))
 
     def load(self, files: StrPath | Iterable[StrPath] = (), **options: Unpack[LoadOptions]) -> LoadReport:
         """Change this KB, as `kbqa.load` does."""
@@ -240,7 +245,8 @@ class KB:
         for _ in range(_ATTEMPTS):
             revision = store.revision()
             try:
-                result = read()
+                with suspecting_damage(self.location):
+                    result = read()
             except Exception:
                 if store.revision() == revision:
                     raise
@@ -260,6 +266,12 @@ class KB:
             if self._answerer is None:
                 self._answerer = Answerer(self._open_store(), self._open_model())
             return self._answerer
+
+    def _ready_for(self, questions: Iterable[str], limit: int | None, linking: Linking) -> Answerer:
+        if isinstance(questions, str):
+            raise InputError("expected a list of questions, not one string; use ask for one")
+        _check_options(limit, linking)
+        return self._ready()
 
     def _reply(self, question: str, limit: int | None, linking: Linking) -> Answer:
         try:

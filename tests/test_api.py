@@ -104,6 +104,11 @@ def test_info(films):
     assert (info.top_relations[0].label, info.top_relations[0].facts) == ("directed by", 2)
 
 
+def test_ask_many_answers_as_ask_does(demo):
+    questions = ["who wrote Hamlet?", "where was the director of Alien born?", "who wrote Hamlet?", "? " * 200] * 20
+    assert demo.ask_many(iter(questions)) == [demo.ask(question) for question in questions]
+
+
 def test_ask_many_declines_what_cannot_be_asked(demo):
     answers = demo.ask_many(["", "who wrote Hamlet?", "x" * 2001, "caf\udce9", float("nan")])
     assert [answer.reason and answer.reason.code for answer in answers] == [

@@ -232,7 +232,7 @@ def test_every_line_of_a_file_gets_its_reply(run):
 def test_a_long_file_gets_the_same_replies_from_several_processes(run, monkeypatch):
     Path("questions.txt").write_bytes(b"who directed Alien?\n\ncaf\xe9\nwho wrote Hamlet?\n" * 50)
     alone = run("ask", "--file", "questions.txt", "--json")
-    monkeypatch.setattr("kbqa.cli.ask._processes_for", lambda _: 2)
+    monkeypatch.setattr("kbqa.cli.batch._processes_for", lambda _: 2)
     assert run("ask", "--file", "questions.txt", "--json") == alone
     assert alone.out.count("\n") == 200
 

@@ -73,6 +73,12 @@ class Answerer:
         mentions = shown_mentions(inquiry.question.sentence, inquiry.mentions, ranked[0][0] if ranked else None)
         return Answer(question=question, reason=reason, alternatives=tuple(readings), mentions=mentions, **chosen)
 
+    def read_ahead(self, questions: Sequence[object]) -> None:
+        """Make the asking of these questions quicker. What cannot be asked is left for `ask` to refuse."""
+        texts = (text for text in questions if isinstance(text, str) and len(text) <= LONGEST_QUESTION)
+        sentences = (Sentence.of(text) for text in texts if text.isprintable())
+        self.model.read_ahead([each for each in sentences if 0 < len(each.words) <= MOST_WORDS])
+
     def _node(self, iri: str) -> Node:
         if (node := self.view().kb.find([iri]).get(iri)) is None:
             raise InputError(f"the knowledge base has no entity <{iri}>")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from kbqa.linking.linker import Link
@@ -337,8 +337,13 @@ def _kind(info: NodeInfo) -> int:
     return NUMBER | DATE if is_year else NUMBER
 
 
-def _interleave(lists: Sequence[Iterable[Node]], most: int) -> tuple[Node, ...]:
-    """Distinct nodes, taken from each list in turn."""
-    nodes = dict.fromkeys(lists[0] if len(lists) == 1 else chain.from_iterable(zip_longest(*lists)))
-    nodes.pop(None, None)
-    return tuple(islice(nodes, most))
+def _interleave(lists: Sequence[Sequence[Node]], most: int) -> tuple[Node, ...]:
+    """Distinct nodes, taken from each list in turn. No list holds a node twice."""
+    if len(lists) == 1:
+        return tuple(lists[0][:most])
+    nodes: dict[Node | None, None] = {}
+    for round_ in zip_longest(*lists):
+        nodes |= dict.fromkeys(round_)
+        if len(nodes) > most:
+            break
+    return tuple([node for node in nodes if node is not None][:most])

@@ -31,12 +31,12 @@ class Derivation(NamedTuple):
 
 
 class Search:
-    """Yields the moves of finished plans, best first. The caller may raise `floor` as good ones come."""
+    """Yields the moves of finished plans, best first. The caller may narrow `floor` and `decisions` meanwhile."""
 
     def __init__(self, grammar: Grammar, guide: Guide, floor: float, decisions: int) -> None:
         self._grammar = grammar
         self._guide = guide
-        self._decisions = decisions
+        self.decisions = decisions
         self.floor = floor
         # The series of choices that led to no plan, the likeliest first.
         self.dead_ends: list[Derivation] = []
@@ -51,8 +51,8 @@ class Search:
                 self.dead_ends.append(Derivation(-cost, before, choices))
             elif state.awaits == "nothing":
                 yield Derivation(-cost, state, choices)
-            elif self._decisions:
-                self._decisions -= 1
+            elif self.decisions:
+                self.decisions -= 1
                 for weighed in self._guide.weigh(state, choices[-1].carry if choices else None):
                     if weighed.score - cost >= self.floor:
                         heapq.heappush(frontier, (cost - weighed.score, next(order), state, (*choices, weighed)))

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
+from kbqa.answer.results import Answer, plain
 from kbqa.cli.options import json_option, kb_option, linking_option, model_option, open_kb, refuse_with
 from kbqa.cli.replies import explanation, remarks, reply
-from kbqa.cli.terminal import print_json, print_lines, print_note
-from kbqa.cores import usable_cores
+from kbqa.cli.terminal import print_lines, print_note
 
 if TYPE_CHECKING:
-    from kbqa.answer.results import Answer
     from kbqa.api import Linking
 
 _TEXT_LIMIT = 50
-# Starting a process, and filling its caches, takes as long as a few hundred questions.
-_BYTES_A_PROCESS = 16_000
-_MOST_PROCESSES = 8
 
 
 @click.command()
@@ -76,38 +74,31 @@ def ask(
             _print(answer, as_json, explain, can_choose=True)
             if answer.reason:
                 click.get_current_context().exit(1)
+        elif file:
+            from kbqa.cli.batch import replies
+
+            show = partial(_file_entry, as_json=as_json, explain=explain)
+            for lines in replies(file, opened, model, show, limit=limit, linking=linking):
+                print_lines(*lines)
         else:
-            questions = (line.rstrip("\n") for line in file) if file else _typed_questions()
-            # An endpoint should not get several clients.
-            if file and opened.location.kind != "endpoint" and (processes := _processes_for(file)) > 1:
-                from kbqa.cli.batch import ask_in_processes
-
-                answers = ask_in_processes(
-                    questions, processes, opened.location.address, model, limit=limit, linking=linking
-                )
-            else:
-                answers = opened.ask_each(questions, limit=limit, linking=linking)
-            for answer in answers:
-                _print(answer, as_json, explain, headed=file is not None)
+            for answer in opened.ask_each(_typed_questions(), limit=limit, linking=linking):
+                _print(answer, as_json, explain)
 
 
-def _processes_for(file: TextIO) -> int:
-    """A pipe has no size, and so is answered line by line."""
-    cores = usable_cores()
-    size = path.stat().st_size if (path := Path(getattr(file, "name", ""))).is_file() else 0
-    return min(cores, _MOST_PROCESSES, size // _BYTES_A_PROCESS)
-
-
-def _print(answer: Answer, as_json: bool, explain: bool, *, headed: bool = False, can_choose: bool = False) -> None:
+def _lines(answer: Answer, as_json: bool, explain: bool, can_choose: bool = False) -> list[str]:
     if as_json:
-        print_json(answer.to_dict())
-        return
-    lines = reply(answer, can_choose) + (explanation(answer) if explain else [])
-    if headed:
-        print_lines(f"> {answer.question}", *lines, "")
-        return
-    print_lines(*lines)
-    if not explain and (notes := remarks(answer, can_choose)):
+        return [json.dumps(answer, default=plain)]
+    return reply(answer, can_choose) + (explanation(answer) if explain else [])
+
+
+def _file_entry(answer: Answer, as_json: bool, explain: bool) -> list[str]:
+    lines = _lines(answer, as_json, explain)
+    return lines if as_json else [f"> {answer.question}", *lines, ""]
+
+
+def _print(answer: Answer, as_json: bool, explain: bool, *, can_choose: bool = False) -> None:
+    print_lines(*_lines(answer, as_json, explain, can_choose))
+    if not (as_json or explain) and (notes := remarks(answer, can_choose)):
         print_note(*notes)
 
 

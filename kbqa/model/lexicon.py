@@ -13,7 +13,8 @@ from kbqa.model.words import FUNCTION_WORDS, Sentence, singular
 
 MATCH_CHANNELS = 3
 _PIECES_PER_WORD = 4
-_CACHED_WORDS = 200_000
+_CACHED_WORDS = 50_000
+_CACHED_QUESTIONS = 16
 _GIVEN_NAMES = "john mary david anna james maria peter sarah ahmed carlos ivan hans pierre elena albert linda"
 _GIVEN_NAME_LIKENESS = 0.11
 
@@ -30,6 +31,7 @@ class Lexicon:
         self._table = np.load(folder / "words.npy")
         self.pieces = lru_cache(_CACHED_WORDS)(self._pieces)
         self.vector = lru_cache(_CACHED_WORDS)(self._vector)
+        self._asked = lru_cache(_CACHED_QUESTIONS)(self._asked_words)
         self._content = lru_cache(_CACHED_WORDS)(self._content_words)
 
     def _pieces(self, word: str) -> list[int]:
@@ -64,11 +66,15 @@ class Lexicon:
         words = name.split() or [name]
         return np.concatenate([self.vector(words[0]), self.vector(words[-1])])
 
-    def _content_words(self, name: str) -> tuple[list[str], np.ndarray]:
-        """A name's stems; and their vectors, followed by the vector of the whole."""
+    def _content_words(self, name: str) -> tuple[list[str], np.ndarray, np.ndarray]:
+        """A name's stems, their vectors, and the vector of the whole."""
         words = [word for word in name.split() if word not in FUNCTION_WORDS] or name.split() or [name]
         vectors = np.array([self.vector(word) for word in words])
-        return [singular(word) for word in words], np.vstack([vectors, _unit(vectors.sum(0))])
+        return [singular(word) for word in words], vectors, _unit(vectors.sum(0))
+
+    def _asked_words(self, sentence: Sentence) -> tuple[list[str], np.ndarray]:
+        vectors = [self.vector(key or word) for key, word in zip(sentence.keys, sentence.words, strict=True)]
+        return [singular(key) for key in sentence.keys], np.array(vectors)
 
     def match(self, sentence: Sentence, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """How each word of the question matches each name, and how much of each name the question holds.
@@ -77,18 +83,18 @@ class Lexicon:
         The second is names x (spelling, meaning).
         """
         contents = [self._content(name) for name in names]
-        sizes = np.array([len(stems) for stems, _ in contents])
-        ends = np.cumsum(sizes + 1) - 1
-        starts = np.cumsum(sizes) - sizes
-        stems = [stem for stems, _ in contents for stem in stems]
-        spelling = cdist(stems, [singular(key) for key in sentence.keys], scorer=JaroWinkler.normalized_similarity)
-        spelling = np.maximum(spelling * 4 - 3, 0)
-        asked = np.array([self.vector(key or word) for key, word in zip(sentence.keys, sentence.words, strict=True)])
-        meaning = np.concatenate([vectors for _, vectors in contents]) @ asked.T
-        by_word = np.stack([spelling, np.delete(meaning, ends, axis=0)], axis=-1)
-        matches = np.concatenate([np.maximum.reduceat(by_word, starts), meaning[ends, :, None]], axis=-1)
+        asked_stems, asked = self._asked(sentence)
+        sizes = np.array([len(stems) for stems, _, _ in contents])
+        starts = sizes.cumsum() - sizes
+        stems = [stem for stems, _, _ in contents for stem in stems]
+        by_word = np.empty((len(stems), len(asked), 2), np.float32)
+        by_word[..., 0] = np.maximum(cdist(stems, asked_stems, scorer=JaroWinkler.normalized_similarity) * 4 - 3, 0)
+        by_word[..., 1] = np.concatenate([vectors for _, vectors, _ in contents]) @ asked.T
+        matches = np.empty((len(names), len(asked), MATCH_CHANNELS), np.float32)
+        matches[..., :2] = np.maximum.reduceat(by_word, starts)
+        matches[..., 2] = np.array([whole for _, _, whole in contents]) @ asked.T
         held = np.add.reduceat(by_word.max(1), starts) / sizes[:, None]
-        return matches.astype(np.float32, copy=False), held.astype(np.float32)
+        return matches, held.astype(np.float32)
 
 
 def _unit(vector: np.ndarray) -> np.ndarray:

@@ -63,27 +63,34 @@ class Model:
         self.scorer_shapes = {given.name: given.shape for given in self.scorer.get_inputs()}
         self._embedded: dict[str, np.ndarray] = {}
         self._vectors: dict[Wording, np.ndarray] = {}
+        self._read_ahead: dict[str, Encoded] = {}
 
     @cached_property
     def trained_relations(self) -> frozenset[str]:
         return frozenset(self.manifest.trained_relations)
 
     def encode(self, sentence: Sentence) -> Encoded:
-        inputs = question_inputs(self.lexicon, [sentence])
-        (inputs["lower"],) = self._trunk.run(None, {"ids": inputs["ids"]})
-        words, tags = self._reader.run(None, inputs)
-        return Encoded(sentence, words[0], tags[0])
+        return self._read_ahead.pop(sentence.text, None) or self._encode([sentence])[0]
+
+    def read_ahead(self, sentences: Sequence[Sentence]) -> None:
+        """Encode the next questions now, while each network stays in the CPU's cache. The results are the same."""
+        self._read_ahead = {each.sentence.text: each for each in self._encode(sentences)}
+
+    def _encode(self, sentences: Sequence[Sentence]) -> list[Encoded]:
+        inputs = [question_inputs(self.lexicon, [sentence]) for sentence in sentences]
+        lowers = [self._trunk.run(None, {"ids": own["ids"]})[0] for own in inputs]
+        outputs = [self._reader.run(None, own | {"lower": lower}) for own, lower in zip(inputs, lowers, strict=True)]
+        return [Encoded(each, words[0], tags[0]) for each, (words, tags) in zip(sentences, outputs, strict=True)]
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """General embeddings. Each text goes alone, as quantisation would let a batch's texts affect each other."""
         if len(self._embedded) > 2 * _CACHED_VECTORS:
             self._embedded = {}
         known = self._embedded
-        for text in texts:
-            if text not in known:
-                ids = pad([text_ids(self.lexicon, text)])
-                (lower,) = self._trunk.run(None, {"ids": ids})
-                known[text] = self._general.run(None, {"lower": lower, "ids": ids})[0][0]
+        new = {text: pad([text_ids(self.lexicon, text)]) for text in texts if text not in known}
+        lowers = [self._trunk.run(None, {"ids": ids})[0] for ids in new.values()]
+        for (text, ids), lower in zip(new.items(), lowers, strict=True):
+            known[text] = self._general.run(None, {"lower": lower, "ids": ids})[0][0]
         return np.array([known[text] for text in texts])
 
     def vectors(self, wordings: Sequence[Wording]) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from kbqa.model.lexicon import MATCH_CHANNELS
 from kbqa.model.options import KEYWORDS, Option, Wording
 from kbqa.model.runtime import Encoded, Model
 
-_NO_OPTIONS = np.zeros((1, OPTION_COLUMNS), np.int64)
+_NO_OPTIONS = np.zeros((1, 1, OPTION_COLUMNS), np.int64)
 
 
 class Decided(NamedTuple):
@@ -54,6 +54,7 @@ class Scoring:
             "summary": np.zeros(shapes["summary"], np.float32),
             "evidence": np.zeros((1, length, shapes["evidence"][-1]), np.float32),
         }
+        self._without_options = self._inputs | {"options": _NO_OPTIONS}
 
     def _learn(self, options: Sequence[Option]) -> None:
         rows = self._rows
@@ -69,8 +70,11 @@ class Scoring:
         return self._inputs["matches"][0, self._rows[wording]]
 
     def decide(self, after: Chosen | None, keywords: tuple[str, ...], options: Sequence[Option]) -> Decided:
-        self._learn(options)
-        inputs = self._inputs | {"options": (option_table(options, self._rows) if options else _NO_OPTIONS)[None]}
+        if options:
+            self._learn(options)
+            inputs = self._inputs | {"options": option_table(options, self._rows)[None]}
+        else:
+            inputs = self._without_options.copy()
         if after:
             last, choice = after
             inputs["state"], inputs["memory"] = last.state, last.memory
