@@ -10,11 +10,9 @@ from kbqa.kb_loader.source import Source
 from kbqa.kb_loader.turtle import read_turtle
 from kbqa.store.batches import Triples
 
-RDF_FORMATS = ("ntriples", "nquads", "turtle", "trig", "rdfxml", "jsonld")
-
 
 def read_rdf(source: Source, format: str) -> Iterator[Triples]:
-    """The triples of a file in one of `RDF_FORMATS`."""
+    """The triples of a file in any RDF syntax."""
     if format in ("turtle", "trig"):
         return read_turtle(source, RdfFormat.TURTLE if format == "turtle" else RdfFormat.TRIG)
     if format in ("rdfxml", "jsonld"):
