@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from kbqa.cli.options import (
 )
 from kbqa.cli.relations import vocabulary_option
 from kbqa.cli.terminal import columns, print_json, print_lines, print_note, progress_bar
+from kbqa.store.location import real_path
 
 if TYPE_CHECKING:
     from kbqa.api import Linking
@@ -29,10 +31,12 @@ if TYPE_CHECKING:
 _OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
-def _in_existing_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
-    """Catch a mistyped folder before the run, and not after it."""
+def _in_usable_folder(context: click.Context, option: click.Parameter, path: Path | None) -> Path | None:
+    """Catch a mistyped or read-only folder before the run, and not after it."""
     if path is not None and not path.parent.is_dir():
         raise click.BadParameter(f"the folder {path.parent} does not exist")
+    if path is not None and not path.exists() and not os.access(path.parent, os.W_OK):
+        raise click.BadParameter(f"the folder {path.parent} is not writable")
     return path
 
 
@@ -42,9 +46,9 @@ def _in_existing_folder(context: click.Context, option: click.Parameter, path: P
 @model_option
 @json_option
 @linking_option
-@click.option("--report", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write an HTML report.")
-@click.option("--output", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write every prediction, as JSONL.")
-@click.option("--submission", type=_OUTPUT_FILE, callback=_in_existing_folder, help="Write a SMART submission.")
+@click.option("--report", type=_OUTPUT_FILE, callback=_in_usable_folder, help="Write an HTML report.")
+@click.option("--output", type=_OUTPUT_FILE, callback=_in_usable_folder, help="Write every prediction, as JSONL.")
+@click.option("--submission", type=_OUTPUT_FILE, callback=_in_usable_folder, help="Write a SMART submission.")
 @vocabulary_option
 @click.option("--predictions", type=INPUT_FILE, help="Score these predictions instead of answering.")
 @click.option("--pools", type=INPUT_FILE, help="Score relation detection alone, on these candidate pools.")
@@ -138,9 +142,9 @@ def evaluate(
 
 
 def _check_outputs(outputs: dict[str, Path], inputs: list[Path]) -> None:
-    taken = {path.resolve(): "" for path in inputs}
+    taken = {real_path(path): "" for path in inputs}
     for option, path in outputs.items():
-        if (other := taken.setdefault(path.resolve(), option)) != option:
+        if (other := taken.setdefault(real_path(path), option)) != option:
             problem = f"{other} and {option} name the same file"
             raise click.UsageError(problem if other else f"{path} is an input, and would be overwritten")
 

@@ -14,7 +14,7 @@ from typing import BinaryIO, NamedTuple
 from kbqa.aliases import StrPath
 from kbqa.errors import InputError
 from kbqa.kb_loader.formats import COMPRESSIONS, extension_format
-from kbqa.store.location import without_secrets
+from kbqa.store.location import real_path, without_secrets
 
 # A Path has only one slash left.
 _URL = re.compile(r"([a-zA-Z][a-zA-Z0-9]+)(?:\+\w+)?:/(/?)")
@@ -43,8 +43,8 @@ class Inputs:
 
     def __init__(self, cleanup: ExitStack, kb: Path | None, own: Collection[Path], *, any_extension: bool) -> None:
         self._cleanup = cleanup
-        self._kb = kb and kb.resolve()
-        self._own = {path.resolve() for path in own}
+        self._kb = kb and real_path(kb)
+        self._own = {real_path(path) for path in own}
         self._any_extension = any_extension
         self._seen: set[Path | str] = set()
         self.notes: list[str] = []
@@ -84,7 +84,7 @@ class Inputs:
             yield from self._folder(path)
         elif path.is_fifo():
             yield self.file(path)
-        elif self._is_new(path.resolve()):
+        elif self._is_new(real_path(path)):
             if not _is_sqlite(path):
                 yield File(path)
             elif _is_kb(path):
@@ -110,7 +110,7 @@ class Inputs:
     def _folder(self, folder: Path) -> Iterator[File | Database]:
         passed_over, holds_data = [], False
         for path in self._walk(folder, ()):
-            if path.resolve() in self._own:
+            if real_path(path) in self._own:
                 holds_data = True
             elif self._is_data(path):
                 holds_data = True
@@ -127,7 +127,7 @@ class Inputs:
 
     def _walk(self, folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         """Its files by name, and its hidden folders unopened. A link that leads back up is left alone."""
-        if (real := folder.resolve()) not in above:
+        if (real := real_path(folder)) not in above:
             for path in sorted(folder.iterdir()):
                 yield from self._walk(path, (*above, real)) if path.is_dir() and not _is_hidden(path) else [path]
 
@@ -141,7 +141,7 @@ class Inputs:
 
     def _is_part_of_kb(self, path: Path) -> bool:
         beside = r"(-journal|-wal|-shm|\.lock|\..*\.part)?"
-        return self._kb is not None and bool(re.fullmatch(re.escape(str(self._kb)) + beside, str(path.resolve())))
+        return self._kb is not None and bool(re.fullmatch(re.escape(str(self._kb)) + beside, str(real_path(path))))
 
 
 def _is_hidden(path: Path) -> bool:
@@ -157,7 +157,7 @@ def _is_sqlite(path: Path) -> bool:
 
 def _is_kb(path: Path) -> bool:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?immutable=1", uri=True)) as connection:
+        with closing(sqlite3.connect(f"{real_path(path).as_uri()}?immutable=1", uri=True)) as connection:
             tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master")}
     except sqlite3.Error:
         return False

@@ -17,6 +17,8 @@ import polars as pl
 from kbqa.errors import InputError
 from kbqa.sparql.formats import GRAPH_FORMATS, format_named
 from kbqa.sparql.graph_text import graph_text
+from kbqa.store.damage import damaged
+from kbqa.store.location import real_path
 from kbqa.store.protocol import KnowledgeBase
 from kbqa.store.reading.sql import SqlStore
 
@@ -50,7 +52,7 @@ def export(store: KnowledgeBase, destination: str | os.PathLike[str] | BinaryIO,
 
 
 def _write(store: SqlStore, stream: BinaryIO, format: str) -> int:
-    written = 0
+    written, revision = 0, store.revision()
 
     def counted() -> Generator[pl.DataFrame, None, None]:
         nonlocal written
@@ -61,12 +63,14 @@ def _write(store: SqlStore, stream: BinaryIO, format: str) -> int:
     with closing(counted()) as frames:
         for piece in graph_text(frames, format):
             stream.write(piece)
+    if store.revision() == revision and written != store.triples():
+        raise damaged(store.location, f"{written:,} of its {store.triples():,} triples can be read")
     return written
 
 
 def _refuse_database(path: Path) -> None:
     """A slip of the hand must not replace this KB, another one, or the log that holds its latest load."""
-    real = str(path.resolve())
+    real = str(real_path(path))
     if any(_is_database(Path(real.removesuffix(companion))) for companion in _SQLITE_COMPANIONS):
         raise InputError(f"{path} is a database, and export does not write over one. Name another file.")
 
@@ -88,7 +92,9 @@ def _replacing(path: Path) -> Iterator[BinaryIO]:
         with path.open("wb") as file:
             yield file
         return
-    path = path.resolve()
+    path = real_path(path)
+    if path.exists() and not os.access(path, os.W_OK):  # Renaming asks only the folder's permission.
+        raise PermissionError("it is write-protected")
     draft = path.with_name(f".{secrets.token_hex(6)}.partial")
     try:
         with draft.open("xb") as file:

@@ -30,6 +30,11 @@ def without_secrets(url: str) -> str:
     return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}"
 
 
+def real_path(path: str | os.PathLike[str]) -> Path:
+    """As `Path.resolve`, which before Python 3.13 raises RuntimeError for a link that leads to itself."""
+    return Path(os.path.realpath(path))
+
+
 @dataclass(frozen=True)
 class Location:
     """Its `str` is safe to print; its `address` may hold a password."""

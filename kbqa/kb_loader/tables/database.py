@@ -59,7 +59,7 @@ def _connect(url: str) -> Iterator[sa.Connection]:
         if not path.is_file():
             raise InputError(f"Cannot read {shown}: no such file.")
         address = sa.URL.create(
-            "sqlite", database="file:" + quote(str(path.absolute())), query={"mode": "ro", "uri": "true"}
+            "sqlite", database="file:" + quote(bytes(path.absolute())), query={"mode": "ro", "uri": "true"}
         )
     elif address.get_backend_name() == "postgresql":
         address = address.set(drivername="postgresql+psycopg") if address.drivername == "postgresql" else address

@@ -113,9 +113,9 @@ class Session:
         with self.budget.borrowing() as keep:
             for start in range(0, len(stored), _TERMS_PER_READ):
                 self.budget.seconds_left()
-                found = {
-                    node: info.term for node, info in self.store.info(stored[start : start + _TERMS_PER_READ]).items()
-                }
+                info = self.store.info(part := stored[start : start + _TERMS_PER_READ])
+                # A term that a damaged file has lost must fail here, or it would pass for an unbound variable.
+                found = {node: info[node].term for node in part}
                 size = TERM_BYTES * len(found) + sum(len(term.value) for term in found.values())
                 keep(size)
                 self._cached_bytes += size

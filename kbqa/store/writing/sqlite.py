@@ -17,7 +17,8 @@ import polars as pl
 import sqlalchemy as sa
 
 from kbqa.errors import StoreError
-from kbqa.store.location import Location
+from kbqa.store.damage import suspecting_damage
+from kbqa.store.location import Location, real_path
 from kbqa.store.writing.database import WAIT_SECONDS, Database, as_frame, busy, not_a_kb, schema_of
 
 # One statement with many rows is several times faster than a statement a row. SQLite allows 32,766 parameters.
@@ -115,7 +116,7 @@ def exists(location: Location) -> bool:
 def transaction(location: Location, input_bytes: int | None) -> Iterator[Database]:
     """Write to the KB, making it if there is none. Nothing shows unless the block ends normally."""
     try:
-        path = Path(location.address).resolve()
+        path = real_path(location.address)
         with _update(location, path, input_bytes) if exists(location) else _create(location, path) as database:
             yield database
     except sa.exc.DBAPIError as error:
@@ -205,7 +206,7 @@ def _is_being_written(draft: Path) -> bool:
 
 @contextmanager
 def _update(location: Location, path: Path, input_bytes: int | None) -> Iterator[Database]:
-    with _connect(path) as connection:
+    with suspecting_damage(location), _connect(path) as connection:
         database = SqliteDatabase(connection, path.parent)
         database.check_format(location)
         # Readers go on as long as the changes stay out of the file: in memory if they are few, else in a log.
