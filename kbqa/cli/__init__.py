@@ -7,8 +7,10 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -17,8 +19,8 @@ import click
 from kbqa.cli.terminal import print_error
 from kbqa.errors import KbqaError
 
-# What a shell reports for a program ended by SIGINT or SIGPIPE.
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+# What a shell reports for a program ended by SIGINT, SIGPIPE or SIGTERM.
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 _OBJECTS_PER_COLLECTION = 100_000
 
 # Each command is the function of that name in the module of that name.
@@ -40,8 +42,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            # Click would exit with 1, which means "no answer". The redirection silences Python's last flush.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # Click would exit with 1, which means "no answer".
             ctx.exit(_PIPE_CLOSED)
 
 
@@ -61,6 +62,10 @@ def commands(context: click.Context) -> None:
     if context.invoked_subcommand not in ("train", "reproduce"):
         # Answering multiplies small matrices, and numpy's threads take longer to start than a question does.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if context.invoked_subcommand in ("load", "export"):
+        # Their temporary files are as large as the data, and only an exception gets them deleted.
+        earlier = signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+        context.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
@@ -69,6 +74,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         # Imports leave no garbage, and what is left at the end goes with the process: collecting it only takes time.
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         atexit.register(gc.freeze)
+        atexit.register(_drop_unwritten_output)
+        if sys.stdout and isinstance(sys.stdout.buffer, io.RawIOBase):
+            # Under PYTHONUNBUFFERED, a write that fills the disk would lose its end with no error.
+            sys.stdout = open(sys.stdout.fileno(), "w", encoding=sys.stdout.encoding, closefd=False)  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if isinstance(sys.stdin, io.TextIOWrapper):
@@ -83,7 +92,18 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         print_error(error.format_message())
     except (KbqaError, OSError) as error:
         print_error(str(error))
-    except Exception as error:
-        # A bug keeps its traceback, but not Python's status of 1, which means "no answer".
+    except MemoryError:
+        print_error("out of memory")
+    except SystemExit:
+        raise
+    except BaseException as error:
+        # A bug, or a panic in Rust, keeps its traceback, but not Python's status of 1, which means "no answer".
         sys.excepthook(type(error), error, error.__traceback__)
     sys.exit(2)
+
+
+def _drop_unwritten_output() -> None:
+    """Every write is flushed, so what is left has failed once. Python would report it again, and exit with 120."""
+    with suppress(OSError):
+        if sys.stdout:
+            sys.stdout.close()
