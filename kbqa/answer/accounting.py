@@ -94,7 +94,7 @@ class Accountant:
                 *self._stopped_short(state, stray),
             ),
             stray_words=len(stray),
-            stray_classes=len({i for at in self._grammar.named_classes.values() for i in at if not explained[i]}),
+            stray_classes=len({i for at in self._grammar.classes.named.values() for i in at if not explained[i]}),
             stray_names=len(stray.intersection(referent.span[0] for referent in self._grammar.referents)),
             stray_noun=max(
                 (_SAME_MEANING - float(meaning[i]) for i in self._asked_nouns if not explained[i]), default=0
@@ -142,7 +142,7 @@ class Accountant:
         sample = state.sample
         if not sample or not sample.nameless or sample.main_class is None or state.moves[-1].op != "list":
             return False
-        return sample.any_class.isdisjoint(self._grammar.named_classes)
+        return sample.any_class.isdisjoint(self._grammar.classes.named)
 
     def _yields_other_class(self, state: State, used: list[bool]) -> bool:
         """Whether "which ships ..." would be answered with things that are no ships."""
@@ -158,7 +158,7 @@ class Accountant:
             return False
         asked = {
             class_
-            for class_, positions in self._grammar.named_classes.items()
+            for class_, positions in self._grammar.classes.named.items()
             if any(first <= i <= first + 1 and not used[i] and keys[i + 1] != "s" for i in positions)
         }
         return bool(asked) and asked.isdisjoint(sample.any_class)

@@ -1,12 +1,12 @@
 """Which moves may come next in a plan, given the question and what the KB holds."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
 from kbqa.answer.arguments import Arguments
+from kbqa.answer.classes import MOST_CLASSES, Classes
 from kbqa.answer.depth import Depth
 from kbqa.answer.moves import CONDITIONS, Move, State, retraced
 from kbqa.answer.referents import find_contest, group_links
@@ -17,13 +17,11 @@ from kbqa.linking.quantities import find_quantities
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Role, Trait
 from kbqa.model.words import Sentence, singular
-from kbqa.terms import Node
 
 _FIRST_STEPS = 120
 _LATER_STEPS = 40
 _LACKING_STEPS = 16
 _ARGUMENTS = 40
-_CLASSES = 32
 _MOST_MOVES = 9
 _MOST_FOLLOWS = 4
 
@@ -34,6 +32,7 @@ class Grammar:
         self._schema = sampler.schema
         self.sentence = sentence
         self.router = Router(sampler, sentence.keys)
+        self.classes = Classes(sampler, self.router, sentence)
         self._depth = Depth(sampler.schema, sentence)
         self.quantities = find_quantities(sentence)
         self.referents = group_links(sampler, sentence, mentions)
@@ -60,7 +59,7 @@ class Grammar:
         if state.awaits == "operator":
             return self._follows(state, state.sample)
         if state.awaits == "type":
-            return self._types(state.sample)
+            return self.classes.types(state.sample)
         if state.awaits == "limit":
             return self._arguments.limits(state)
         if not self._arguments.may_propose(state):
@@ -133,35 +132,16 @@ class Grammar:
         moves = []
         for referent in [self.contest] if self.contest else self.referents:
             sample = referent.sample
-            option = Option("name", sample.kind, target=self.router.class_wording(sample), span=referent.span)
+            option = Option(
+                "name", sample.kind, target=self.router.class_wording(sample.main_class), span=referent.span
+            )
             moves.append(Move("name", option, referent=referent))
         if self._schema.classes:
-            return moves + [self._class_move("class", class_, 0) for class_ in self._classes]
+            return moves + self.classes.starts()
         # Without classes, a large schema offers too many ways to say "everything that has this relation".
-        if len(self._sampler.kb.relations()) <= _CLASSES:
+        if len(self._sampler.kb.relations()) <= MOST_CLASSES:
             moves += [Move("ends", self.router.option("ends", route), route) for route in self.router.ends()]
         return moves
-
-    @cached_property
-    def _classes(self) -> list[Node]:
-        """The classes that share a word with the question, and then the largest."""
-        index = self._schema.classes_by_word
-        sharing = {class_ for key in self.sentence.keys for class_ in index.get(singular(key), ())}
-        shortest = sorted(sharing, key=lambda class_: (len(self._schema.class_wordings(class_)[0].name), class_))
-        return list(dict.fromkeys([*shortest, *self._schema.classes[:_CLASSES]]))[:_CLASSES]
-
-    def _class_move(self, op: str, class_: Node, traits: int) -> Move:
-        wording = self.router.nearest(self._schema.class_wordings(class_))
-        return Move(op, Option(op, traits | ENTITY, target=wording), members=self._schema.members(class_))
-
-    def _types(self, sample: Sample) -> list[Move]:
-        some, every = Trait.SOME_BELONG.value, Trait.ALL_BELONG.value
-        return [
-            self._class_move(
-                "type", class_, some * (class_ in sample.any_class) | every * (class_ in sample.every_class)
-            )
-            for class_ in dict.fromkeys([*sorted(sample.any_class)[:_CLASSES], *self._classes])
-        ]
 
     def _follows(self, state: State, sample: Sample) -> list[Move]:
         if sum(move.op == "follow" for move in state.moves) >= _MOST_FOLLOWS:
@@ -175,7 +155,8 @@ class Grammar:
             routes = self.router.steps(inner.sample, inner.exits.values(), _LATER_STEPS)
             plain += [self._routed(state, route, 0, through_parts) for route in routes if len(route.hops) == 1]
             own = own | inner.exits
-        moves = [typed for move in plain if not self._is_ruled_out(state, move) for typed in self._by_class(move)]
+        allowed = (move for move in plain if not self._is_ruled_out(state, move))
+        moves = [narrowed for move in allowed for narrowed in self.classes.narrowed(move)]
         if sample.kind == ENTITY:
             folded = {edge for exit_ in own.values() for edge in exit_.step.also}
             folded.update(raw for edge in own for raw in self._schema.relation(edge.relation).raw_forms)
@@ -204,61 +185,6 @@ class Grammar:
             return False
         noun = move.option.last.name.removeprefix("has ")
         return " ".join(self.sentence.keys[: last.span[0]]).endswith((f"whose {noun} is", f"whose {noun} was"))
-
-    def _by_class(self, move: Move) -> list[Move]:
-        """A step that leads to several classes may also be taken to just one that the question names."""
-        assert move.route and move.option
-        target = move.route.target
-        if not target.any_class or not self.named_classes:
-            return [move]
-        anywhere = self._sampler.ends(move.edges[-1])
-        # A large set may hold classes that its sample does not show.
-        unseen = anywhere.any_class - anywhere.every_class if target.is_partial else frozenset()
-        mixed = [class_ for class_ in self.named_classes if class_ in (target.any_class - target.every_class) | unseen]
-        typed = []
-        for class_ in mixed:
-            wording = self.router.nearest(self._schema.class_wordings(class_))
-            typed.append(
-                move._replace(option=move.option._replace(target=wording), members=self._schema.members(class_))
-            )
-        typed += self._to_wholes(move)
-        option = move.option
-        if target.main_class in mixed:
-            option = option._replace(target=None)
-        elif target.main_class not in self.named_classes and (
-            own := [class_ for class_ in self.named_classes if class_ in anywhere.any_class & target.every_class]
-        ):
-            option = option._replace(target=self.router.nearest(self._schema.class_wordings(own[0])))
-        return [move._replace(option=option), *typed]
-
-    def _to_wholes(self, move: Move) -> Iterator[Move]:
-        """A step that leads to a town also leads to the country that it is part of, if a country is asked for."""
-        assert move.route and move.option
-        route = move.route
-        keys = self.sentence.keys
-        asked = [c for c, at in self.named_classes.items() if any(keys[i - 1] in ("what", "which") for i in at if i)]
-        if move.parts or move.edges[-1].inverse or not asked or not route.target.any_class.isdisjoint(asked):
-            return
-        for hop in self._sampler.hops(self._sampler.wholes(route.target)):
-            for class_ in asked:
-                if class_ in hop.target.any_class and hop.step.edge != move.edges[-1]:
-                    yield move._replace(
-                        option=move.option._replace(target=self.router.nearest(self._schema.class_wordings(class_))),
-                        route=Route(route.source, (*route.hops, hop)),
-                        members=self._schema.members(class_),
-                    )
-
-    @cached_property
-    def named_classes(self) -> dict[Node, list[int]]:
-        """The classes whose whole name is in the question, with the positions of its last word."""
-        stems_ = [singular(key) for key in self.sentence.keys]
-        named = {}
-        for class_ in sorted({class_ for stem in stems_ for class_ in self._schema.classes_by_word.get(stem, ())}):
-            for wording in self._schema.class_wordings(class_):
-                words = [singular(word) for word in wording.name.split()]
-                if set(words).issubset(stems_):
-                    named[class_] = [position for position, stem in enumerate(stems_) if stem == words[-1]]
-        return named
 
 
 def _only_echoes(moves: Sequence[Move], step: Move) -> bool:

@@ -11,6 +11,7 @@ from kbqa.model.options import Option, Trait, Wording
 from kbqa.model.words import FUNCTION_WORDS, Span, singular
 from kbqa.plan import Edge
 from kbqa.relation.other_names import with_other_names
+from kbqa.terms import Node
 
 _ROUTES = 400
 _ROUTE_BRANCHES = 80
@@ -152,7 +153,8 @@ class Router:
         if len(hops) > 1:
             first = self.wording(route.edges[0])
             traits |= _CROSSES_LINK * hops[-2].target.nameless
-        source, target = self.class_wording(route.before_last) or source, self.class_wording(route.target) or target
+        source = self.class_wording(route.before_last.main_class) or source
+        target = self.class_wording(route.target.main_class) or target
         last = self.wording(edge)
         # In `shipLength` the class only blurs the name.
         if source and not edge.inverse and route.before_last.any_class and route.target.kind != ENTITY:
@@ -164,13 +166,13 @@ class Router:
 
     def wording(self, edge: Edge) -> Wording:
         wordings = with_other_names(self._schema.relation(edge.relation).words.wordings, self._has_predicate)
-        wording = self.nearest(wordings, edge.inverse)
+        wording = self._nearest(wordings, edge.inverse)
         return wording.reversed() if edge.inverse else wording
 
-    def class_wording(self, sample: Sample) -> Wording | None:
-        return None if sample.main_class is None else self.nearest(self._schema.class_wordings(sample.main_class))
+    def class_wording(self, class_: Node | None) -> Wording | None:
+        return None if class_ is None else self._nearest(self._schema.class_wordings(class_))
 
-    def nearest(self, wordings: Sequence[Wording], inverse: bool = False) -> Wording:
+    def _nearest(self, wordings: Sequence[Wording], inverse: bool = False) -> Wording:
         """The wording that the question repeats most fully; of equals, the first that reads forwards."""
         if len(wordings) == 1:
             return wordings[0]
