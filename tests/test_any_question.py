@@ -1,5 +1,6 @@
 """Whatever the words, a question gets an answer or a reason, and the two never disagree."""
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,3 +20,21 @@ def test_a_reply_is_consistent(demo, question):
     assert answer.reason or 0.5 <= answer.confidence <= 1
     assert all(reading.answers and reading.reading and reading.sparql for reading in answer.alternatives)
     assert all(question[mention.start : mention.end] == mention.text for mention in answer.mentions)
+
+
+@pytest.mark.parametrize("figure", ["9" * 23, "3x"])
+def test_a_figure_that_cannot_be_read_is_not_ignored(demo, figure):
+    assert demo.ask(f"what are the top {figure} longest rivers?").reason
+
+
+def test_full_width_letters_are_letters(demo):
+    assert [value.label for value in demo.ask("ｗｈｏ ｄｉｒｅｃｔｅｄ Ａｌｉｅｎ？").answers] == ["Ridley Scott"]
+
+
+def test_a_word_that_normalises_to_thousands_is_declined(demo):
+    assert demo.ask("ﷺ" * 1999).reason
+
+
+def test_utf_16_is_named_as_the_fault(demo):
+    [answer] = demo.ask_many(["who directed Alien?".encode("utf-16-le").decode()])
+    assert "UTF-8" in answer.reason.message

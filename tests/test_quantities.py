@@ -21,6 +21,11 @@ def test_numbers(text, number):
     assert (only(text).number, only(text).ordinal) == (number, False)
 
 
+@pytest.mark.parametrize("text", ["25 kg", "25kg", "25GB", "２５"])
+def test_a_number_is_read_however_it_is_typed(text):
+    assert only(text).number == 25
+
+
 @pytest.mark.parametrize(("text", "number"), [("fourth", 4), ("22nd", 22), ("twenty-first", 21)])
 def test_ordinals(text, number):
     assert (only(text).number, only(text).ordinal) == (number, True)

@@ -61,6 +61,7 @@ class LeftoverFinder:
         found = {
             "name": self._names(coverage),
             "number": self._numbers(moves, coverage.used, spoken_for),
+            "figure": self._unread_figures(coverage.explained),
             "negation": self._negations(moves, spoken_for),
             "superlative": self._superlatives(moves, coverage.explained),
             "request": self._aggregates(state, coverage),
@@ -101,6 +102,13 @@ class LeftoverFinder:
                 )
             if not (idle and quantity.number == 1):
                 yield quantity.span
+
+    def _unread_figures(self, explained: list[bool]) -> Iterator[Span]:
+        """Words such as `100m` and `3x`, which are no quantity that a plan could take."""
+        read = {i for quantity in self._quantities for i in range(*quantity.span)}
+        for i, key in enumerate(self._sentence.keys):
+            if key[:1].isdigit() and i not in read and not explained[i]:
+                yield i, i + 1
 
     def _negations(self, moves: Sequence[Move], spoken_for: list[bool]) -> Iterator[Span]:
         keys, compares = self._sentence.keys, any(move.op == "compare" for move in moves)

@@ -53,6 +53,7 @@ def _in_processes(
     pending: deque[Future[list[str]]] = deque()
     with ProcessPoolExecutor(processes, get_context("spawn"), _follow_parent, (gc.get_threshold(),)) as pool:
         try:
+            _start_deaf_to_ctrl_c(pool, processes)
             for part in parts:
                 pending.append(pool.submit(job, part))
                 if len(pending) > 2 * processes:
@@ -65,8 +66,18 @@ def _in_processes(
             pool.shutdown(cancel_futures=True)
 
 
+def _start_deaf_to_ctrl_c(pool: ProcessPoolExecutor, processes: int) -> None:
+    """A process inherits an ignored signal, and so prints no traceback even while it is starting."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        for _ in range(processes):
+            pool.submit(os.getpid)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def _follow_parent(gc_threshold: tuple[int, int, int]) -> None:
-    """Collect garbage as seldom as the parent, leave Ctrl-C to it, and end when it does."""
+    """Collect garbage as seldom as the parent, and end when it does."""
 
     def watch() -> None:
         if parent := parent_process():
@@ -74,7 +85,6 @@ def _follow_parent(gc_threshold: tuple[int, int, int]) -> None:
             os._exit(0)
 
     gc.set_threshold(*gc_threshold)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=watch, daemon=True).start()
 
 

@@ -25,6 +25,8 @@ _SPANS_LOOKED_UP = 48
 _MENTIONS_KEPT = 10
 _LOOSE_FLOOR = math.log(0.05)
 _LOOSE_SPANS = 3
+# One character may normalise to several words, and every way of cutting a name in two is tried.
+_LOOSE_WORDS = 32
 # An ordinary word is taken for a name only where the tagger leans that way.
 _ORDINARY_FLOOR = math.log(0.3)
 _LIKELY_ID = math.log(0.5)
@@ -111,8 +113,8 @@ class Linker:
             if not names and keys[span] in _USUAL_CODES and linking == "near":
                 coded = self._look_up([_USUAL_CODES[keys[span]]], "partial", _PLURAL_COST)
                 names = [each for each in coded if each[0].kind == NameKind.VALUE]
-            if linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR:
-                typed = name_words(sentence.typed(span))
+            may_be_loose = linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR
+            if may_be_loose and len(typed := name_words(sentence.typed(span))) <= _LOOSE_WORDS:
                 names += self._with_class_word(typed)
                 names += self._loosely(typed, names) or ([] if names else self._qualified(typed))
             if names and len(found) < _MENTIONS_KEPT and (score > _ORDINARY_FLOOR or not _is_filler(sentence, span)):

@@ -25,7 +25,9 @@ _MAGNITUDES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6,
 _MONTH_NAMES = _numbered("january february march april may june july august september october november december", 1)
 _MONTHS = _MONTH_NAMES | {name[:3]: month for name, month in _MONTH_NAMES.items()} | {"sept": 9}
 
-_NUMBER = re.compile(r"(\d{1,18}(?:,\d{3})*(?:\.\d+)?)(k|bn|st|nd|rd|th|s)?")
+# A unit is passed over, whether or not a space comes before it. "m" may also be a million.
+_UNITS = "[km]?g|[kcm]m|mi|ft|lbs?|oz|[kmgt]b|[mc]l|[km]wh?|hp|[mg]hz|[km]ph|hrs?|h|mins?|ms|yrs?"
+_NUMBER = re.compile(r"(\d{1,18}(?:,\d{3})*(?:\.\d+)?)(?:(k|bn|st|nd|rd|th|s)|" + _UNITS + ")?")
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ T](\d\d):(\d\d)(?::(\d\d))?)?(?!\d)")
 _MONTH, _DAY = rf"(?P<month>{'|'.join(_MONTHS)})\b\.?", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _WRITTEN_DATES = [

@@ -29,6 +29,8 @@ class Lexicon:
         special = [self._tokenizer.token_to_id(token) or 0 for token in ("[CLS]", "[SEP]", "[UNK]")]
         self._opening, self._closing, self._unknown = special
         self._table = np.load(folder / "words.npy")
+        if (pieces := self._tokenizer.get_vocab_size()) != len(self._table):
+            raise ValueError(f"vocab.txt has {pieces:,} pieces, and words.npy {len(self._table):,}")
         self.pieces = lru_cache(_CACHED_WORDS)(self._pieces)
         self.vector = lru_cache(_CACHED_WORDS)(self._vector)
         self._asked = lru_cache(_CACHED_QUESTIONS)(self._asked_words)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import onnxruntime
 
-from kbqa.errors import ModelError
+from kbqa.errors import KbqaError, ModelError
 from kbqa.model.features import adapter_inputs, pad, question_inputs, text_ids
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.manifest import SHIPPED, Manifest
@@ -31,8 +31,10 @@ class Encoded(NamedTuple):
 def reading_model(folder: Path) -> Iterator[None]:
     try:
         yield
+    except KbqaError:
+        raise
     except Exception as error:  # Both tokenizers and onnxruntime raise classes with no narrower base.
-        raise ModelError(f"the model in {folder} is incomplete or damaged: {error}") from error
+        raise ModelError(f"cannot open the model in {folder}, which may be incomplete or damaged: {error}") from error
 
 
 def open_network(path: Path, *, optimise: bool) -> onnxruntime.InferenceSession:

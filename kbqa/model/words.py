@@ -1,6 +1,7 @@
 """A question's words, and the few closed word classes that the code relies on."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -62,7 +63,8 @@ class Sentence:
     @classmethod
     def of(cls, text: str) -> "Sentence":
         matches = list(_WORD.finditer(text))
-        return cls(text, tuple(match[0] for match in matches), tuple(match.span() for match in matches))
+        words = tuple(unicodedata.normalize("NFKC", match[0]) for match in matches)
+        return cls(text, words, tuple(match.span() for match in matches))
 
     @cached_property
     def keys(self) -> tuple[str, ...]:

@@ -1,11 +1,9 @@
 """Choosing the predictor for a vocabulary and a model folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
-from kbqa.errors import InputError, KbqaError, ModelError
+from kbqa.errors import InputError, ModelError
 from kbqa.relation.sets.manifest import FILE, SHIPPED, SetManifest
 from kbqa.relation.sets.predictor import RelationPredictor
 from kbqa.relation.sets.vocabulary import Entry, kb_vocabulary, read_entries, read_vocabulary, unlabelled_property
@@ -19,14 +17,14 @@ def open_predictor(vocabulary: str | PathLike[str] | KnowledgeBase, model: Path 
 
     `model` is a folder with a relation-set model, or with a kbqa model whose encoder the shipped head fits.
     """
-    from kbqa.model.runtime import Model
+    from kbqa.model.runtime import Model, reading_model
     from kbqa.relation.sets import classifier, head
 
     holds_sets = model is not None and (model / FILE).exists()
     folder = model if model and holds_sets else SHIPPED
     manifest = SetManifest.read(folder)
     name, entries = _resolve(vocabulary)
-    with _reading(folder):
+    with reading_model(folder):
         for fitted in manifest.trained_relations if entries else ():
             # The same relations in a file of the user's are still that vocabulary.
             listed = {entry.id for entry in entries}
@@ -77,13 +75,3 @@ def _with_wikidata_words(entries: list[Entry]) -> list[Entry]:
     properties = [unlabelled_property(entry) or "" for entry in entries]
     known = {entry.id: entry for entry in read_entries(SHIPPED, "wikidata")[0]} if any(properties) else {}
     return [known.get(key, entry)._replace(id=entry.id) for key, entry in zip(properties, entries, strict=True)]
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except KbqaError:
-        raise
-    except Exception as error:  # Both tokenizers and onnxruntime raise classes with no narrower base.
-        raise ModelError(f"the model in {folder} is incomplete or damaged: {error}") from error
