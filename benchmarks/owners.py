@@ -1,12 +1,14 @@
-"""Scores the questions that the owners of twelve real dumps might ask.
+"""Scores the questions that the owners of twelve real dumps, or of six invented data sets, might ask.
 
-    python benchmarks/owners.py DATA_FOLDER KB_FOLDER first|second [NAME ...] [--errors]
+    python benchmarks/owners.py DATA_FOLDER KB_FOLDER first|second [NAME ...] [--invented] [--errors]
 
-The questions are in `benchmarks/owners`. The first set is for finding faults, and the second only for reporting.
+The questions are in `benchmarks/owners`. Each first set is for finding faults, and each second only for reporting.
 """
 
 import argparse
+import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 import kbqa
@@ -27,6 +29,7 @@ DUMPS = {
     "dbpedia": ["dbpedia/kb/*.nt.gz", "dbpedia/ontology-2016-05.ttl.gz"],
     "wikidata": ["wikidata/kb/*.nt.gz"],
 }
+QUESTIONS = Path(__file__).with_name("owners")
 VERDICTS = ("right", "wrong", "declined")
 
 
@@ -34,21 +37,42 @@ def verdict(gold: Gold, answer: kbqa.Answer) -> str:
     """Right is exactly the gold answers, or a refusal where there are none. A partly right list is wrong."""
     if answer.reason:
         return "declined" if gold.answers else "right"
-    return "right" if gold.answers and answer_f1(gold.answers, answer.answers) == 1 else "wrong"
+    is_right = gold.answers and (answer_f1(gold.answers, answer.answers) == 1 or is_rounded(gold.answers, answer))
+    return "right" if is_right else "wrong"
+
+
+def is_rounded(expected: Sequence[str], answer: kbqa.Answer) -> bool:
+    """Whether a gold average is the answer, to its two or more decimals."""
+    texts = [*expected, *(value.label for value in answer.answers)]
+    if len(texts) != 2 or not all(re.fullmatch(r"\d+\.\d{2,}", text) for text in texts):
+        return False
+    return float(texts[0]) == round(float(texts[1]), len(texts[0].partition(".")[2]))
+
+
+def sets(data: Path, which: str, invented: bool) -> dict[str, tuple[list[Path], Path]]:
+    """Each KB's files and its questions."""
+    if invented:
+        folders = sorted((QUESTIONS / "invented" / which).iterdir())
+        return {folder.name: ([folder / "data"], folder / "questions.jsonl") for folder in folders}
+    return {
+        name: ([file for each in patterns for file in sorted(data.glob(each))], QUESTIONS / which / f"{name}.jsonl")
+        for name, patterns in DUMPS.items()
+    }
 
 
 def shares(counts: Counter[str]) -> str:
     return ", ".join(f"{counts[each] / counts.total():.1%} {each}" for each in VERDICTS)
 
 
-def main(data: Path, kbs: Path, which: str, names: list[str], errors: bool) -> None:
+def main(data: Path, kbs: Path, which: str, names: list[str], invented: bool, errors: bool) -> None:
     kbs.mkdir(parents=True, exist_ok=True)
     total: Counter[str] = Counter()
-    for name in names:
+    known = sets(data, which, invented)
+    for name in names or known:
         place, counts = kbs / f"owners-{name}.db", Counter[str]()
-        files = [file for pattern in DUMPS[name] for file in sorted(data.glob(pattern))]
+        files, questions = known[name]
         with kbqa.open(place) if place.exists() else kbqa.load(files, place) as kb:
-            for gold in read_benchmark(Path(__file__).parent / "owners" / which / f"{name}.jsonl"):
+            for gold in read_benchmark(questions):
                 answer = kb.ask(gold.question)
                 counts[found := verdict(gold, answer)] += 1
                 if errors and found != "right":
@@ -66,6 +90,7 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("kbs", type=Path)
     parser.add_argument("which", choices=("first", "second"))
-    parser.add_argument("names", nargs="*", default=list(DUMPS), metavar="NAME")
+    parser.add_argument("names", nargs="*", metavar="NAME")
+    parser.add_argument("--invented", action="store_true", help="use the invented data sets, which need no data folder")
     parser.add_argument("--errors", action="store_true", help="print each question that is not answered rightly")
     main(**vars(parser.parse_intermixed_args()))

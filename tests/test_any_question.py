@@ -38,3 +38,8 @@ def test_a_word_that_normalises_to_thousands_is_declined(demo):
 def test_utf_16_is_named_as_the_fault(demo):
     [answer] = demo.ask_many(["who directed Alien?".encode("utf-16-le").decode()])
     assert "UTF-8" in answer.reason.message
+
+
+def test_both_names_of_a_contest_are_marked_as_used(demo):
+    answer = demo.ask("which is longer, the Nile or the Amazon?")
+    assert sorted(mention.text for mention in answer.mentions if mention.used) == ["Amazon", "Nile"]

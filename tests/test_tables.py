@@ -94,6 +94,11 @@ def test_a_header_that_leaves_columns_unnamed_is_still_the_header(tmp_path):
     assert read(tmp_path, {"t.csv": "Name,Email,,\nAnn,a@x,p,q\nBob,b@x,r,s\n"})["Ann", "column_3"] == ["p"]
 
 
+def test_a_column_headed_as_a_name_is_the_name_though_it_holds_codes(tmp_path):
+    text = "Vehicle Name,Plate,Depot\nFL-101,BN19 BVS,Norwich\nFL-102,YD18 JFE,Exeter\n"
+    assert read(tmp_path, {"fleet.csv": text})["FL-102", "depot"] == ["Exeter"]
+
+
 def test_titles_that_look_like_numbers_are_names(tmp_path):
     assert read(tmp_path, {"films.csv": "Title,Year\n1917,2019\n300,2006\nAlien,1979\n"})["300", "year"] == ["2006"]
 

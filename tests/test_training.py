@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 
 import pytest
 
@@ -8,10 +9,13 @@ from kbqa.errors import InputError
 
 pytest.importorskip("torch", reason="needs the train extra")
 
-from kbqa.model.manifest import Manifest
+from kbqa.model.manifest import SHIPPED, Manifest
+from kbqa.model.runtime import Model
 from kbqa.training import adapt, rebuild
 from kbqa.training.corpus import Corpus
+from kbqa.training.everyday import everyday_lessons
 from kbqa.training.freebase import read_freebase
+from kbqa.training.polishing import polish
 
 FIRST = ["Ana", "Ben", "Cleo", "Dan", "Eva", "Finn", "Gina", "Hugo"]
 LAST = ["Ruiz", "Okafor", "Marsh", "Weiss", "Novak"]
@@ -79,6 +83,29 @@ def test_a_rebuild_writes_a_model_and_resumes(official, tmp_path):
     assert (out / "scorer.onnx").read_bytes() == written
     with pytest.raises(InputError, match="belongs to another run"):
         rebuild([official], out, work=work, steps=4)
+
+
+def test_polishing_teaches_the_scorer_from_answers_and_columns(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "kb.txt").write_text(
+        "".join(f"{name}|xq1|Oslo\n{name}|zk7|Oslo\n{name}|vv3|Rome\n" for name in PEOPLE)
+    )
+    rows = [{"question": f"where does {name} sail?", "answers": ["Oslo"], "uses": ["zk7"]} for name in PEOPLE]
+    rows.append({"question": "how tall is Ana Ruiz?", "answers": [], "about": "Ana Ruiz"})
+    (tmp_path / "questions.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    folder = shutil.copytree(SHIPPED, tmp_path / "model")
+
+    *answered, declined = everyday_lessons(tmp_path, Model(), 0)
+    assert {lesson.wordings[lesson.decisions[1].options[0, 2] - 1].name for lesson in answered} == {"zk7"}
+    assert declined.decisions[-1].right == "none"
+
+    polish(folder, answered, lambda rng: declined, 0)
+    confidences = []
+    for model in (SHIPPED, folder):
+        with kbqa.load(tmp_path / "data", tmp_path / "kb.db", model=model) as kb:
+            confidences.append(kb.ask("where does Ana Ruiz sail?").best.confidence)
+    assert confidences[1] > confidences[0]
+    assert (folder / "adapter.onnx").read_bytes() == (SHIPPED / "adapter.onnx").read_bytes()
 
 
 def test_a_folder_of_other_files_is_not_overwritten(official):

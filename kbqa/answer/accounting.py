@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kbqa.answer.expectation import SORTS
 from kbqa.answer.grammar import Grammar
 from kbqa.answer.leftovers import FRAMING, Coverage, Leftover, LeftoverFinder
 from kbqa.answer.moves import Move, State
@@ -17,14 +18,13 @@ from kbqa.model.words import FUNCTION_WORDS, singular, word_set
 from kbqa.names import name_key
 
 _ASKING = word_set("what which many number name names list show give find count return")
-# Nouns that go before "of" without naming a relation.
-_SORTS = word_set("type types kind kinds sort form example examples title titles amount order sum average terms part")
 # Adjectives that do not make a noun another relation.
 _NO_SORT = word_set("same other main current own exact actual usual primary only whole entire")
 _SAME_SPELLING = 0.55
 _SAME_MEANING = 0.62
 _RELATED_MEANING = 0.35
 _ROLE_MEANING = 0.45
+_NO_ROWS = word_set("who whom where when how")
 _OF = (("of",), ("of", "the"))
 
 
@@ -38,6 +38,8 @@ class Account(NamedTuple):
     stray_noun: float
     # Whether the question asks for one class and the plan yields another.
     other_class: bool
+    # Whether it answers "who" with a number or with a table's nameless rows, "when" with a thing, and so on.
+    other_kind: bool
     # How weakly the question supports the plan's vaguest step.
     weakest_step: float
 
@@ -45,7 +47,7 @@ class Account(NamedTuple):
     def cost(self) -> float:
         """Log-odds against the plan."""
         strays = self.stray_words + self.stray_classes + 0.5 * self.stray_names
-        return 3.0 * len(self.leftovers) + strays + 2.5 * self.other_class
+        return 3.0 * len(self.leftovers) + strays + 2.5 * (self.other_class or self.other_kind)
 
 
 class Accountant:
@@ -59,7 +61,7 @@ class Accountant:
         self._asked_nouns = [
             i
             for i in self._content
-            if keys[i] not in _SORTS
+            if keys[i] not in SORTS
             and (keys[i + 1] == "of" or (keys[i - 1] == "s" and keys[i - 2] not in FUNCTION_WORDS))
         ]
 
@@ -77,7 +79,9 @@ class Accountant:
         options = [move.option for move in state.moves if move.option]
         matches = [self._scoring.matches(wording) for option in options for wording in option.wordings if wording]
         spelling, meaning, _ = np.max(matches, axis=0).T if matches else np.zeros((MATCH_CHANNELS, len(used)))
-        spelt = used | (spelling > _SAME_SPELLING)
+        acronyms = {_initials(wording.name) for option in options for wording in option.wordings if wording}
+        abbreviating = [word.removesuffix("s") in acronyms for word in self._sentence.words]
+        spelt = used | (spelling > _SAME_SPELLING) | abbreviating
         coverage = Coverage(used.tolist(), spelt.tolist(), (spelt | (meaning > _SAME_MEANING)).tolist())
         explained = coverage.explained
         stray = {i for i in self._content if not explained[i] and meaning[i] < _RELATED_MEANING}
@@ -92,6 +96,7 @@ class Accountant:
                 *self._unmet_role(state, explained, meaning),
                 *self._other_sort(state, stray),
                 *self._stopped_short(state, stray),
+                *(Leftover("condition", span) for span in self._grammar.unmet_flags(state)),
             ),
             stray_words=len(stray),
             stray_classes=len({i for at in self._grammar.classes.named.values() for i in at if not explained[i]}),
@@ -100,6 +105,8 @@ class Accountant:
                 (_SAME_MEANING - float(meaning[i]) for i in self._asked_nouns if not explained[i]), default=0
             ),
             other_class=self._yields_other_class(state, coverage.used) or self._yields_bare_rows(state),
+            other_kind=self._grammar.expectation.is_unfit(state)
+            or (self._lists_rows(state) and not _NO_ROWS.isdisjoint(self._sentence.keys[:2])),
             weakest_step=min(support, default=1.0),
         )
 
@@ -108,6 +115,7 @@ class Accountant:
         keys, (start, step) = self._sentence.keys, state.moves[:2]
         if (
             start.span
+            and state.moves[-1].op not in ("sum", "average")
             and step.op == "follow"
             and step.option
             and step.option.last
@@ -134,15 +142,19 @@ class Accountant:
         keys, sample = self._sentence.keys, state.sample
         asked = [i for i in stray if i and keys[i - 1] in ("what", "which") and state.moves[-1].op == "list"]
         for i in asked:
-            if sample and keys[i] not in _SORTS and self._grammar.has_relation(sample, singular(keys[i])):
+            if sample and keys[i] not in SORTS and self._grammar.has_relation(sample, singular(keys[i])):
                 yield Leftover("word", (i, i + 1))
+
+    @staticmethod
+    def _lists_rows(state: State) -> bool:
+        sample = state.sample
+        return bool(sample and sample.nameless and sample.main_class is not None and state.moves[-1].op == "list")
 
     def _yields_bare_rows(self, state: State) -> bool:
         """Whether the plan lists the nameless rows of a table that the question does not ask for."""
-        sample = state.sample
-        if not sample or not sample.nameless or sample.main_class is None or state.moves[-1].op != "list":
-            return False
-        return sample.any_class.isdisjoint(self._grammar.classes.named)
+        return self._lists_rows(state) and bool(
+            state.sample and state.sample.any_class.isdisjoint(self._grammar.classes.named)
+        )
 
     def _yields_other_class(self, state: State, used: list[bool]) -> bool:
         """Whether "which ships ..." would be answered with things that are no ships."""
@@ -162,3 +174,9 @@ class Accountant:
             if any(first <= i <= first + 1 and not used[i] and keys[i + 1] != "s" for i in positions)
         }
         return bool(asked) and asked.isdisjoint(sample.any_class)
+
+
+def _initials(name: str) -> str | None:
+    """`OS` for `operating system`."""
+    words = name.upper().split()
+    return "".join(word[0] for word in words) if len(words) > 1 else None

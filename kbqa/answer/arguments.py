@@ -11,7 +11,7 @@ from kbqa.model.words import Sentence, overlap
 _LARGEST_COUNT = 1000
 _FEW_EXITS = 16
 _LEAST_NAME_SCORE = -7.0
-_AVERAGE = frozenset(["average", "mean"])
+_AVERAGE = frozenset(["average", "avg", "mean"])
 
 # A route, the traits that its use adds, and the move so far.
 Proposal = tuple[Route, int, Move]

@@ -11,6 +11,7 @@ from kbqa.model.words import Sentence, singular
 from kbqa.terms import Node
 
 MOST_CLASSES = 32
+_FEW_CLASSES = 3
 
 
 class Classes:
@@ -63,6 +64,8 @@ class Classes:
         """A step; and if it leads to several classes, that step to each one that the question names."""
         assert step.route
         target = step.route.target
+        if step.edges[-1].inverse and target.any_class.isdisjoint(self.named) and (tables := self._unrelated(target)):
+            return [self._worded(step, None), *(self._ending_at(step, class_) for class_ in tables)]
         if not target.any_class or not self.named:
             return [step]
         anywhere = self._sampler.ends(step.edges[-1])
@@ -77,6 +80,17 @@ class Classes:
         ):
             step = self._worded(step, own[0])
         return [step, *typed]
+
+    def _unrelated(self, sample: Sample) -> list[Node]:
+        """The few classes of a set whose nodes share none, as when two tables have a column `department`."""
+        if sample.every_class or not self._schema.is_small or not 1 < len(sample.any_class) <= _FEW_CLASSES:
+            return []
+        classes = sorted(sample.any_class)
+        own = [
+            {edge for edge in self._sampler.exits(self._sampler.of_class(each)) if not edge.inverse} for each in classes
+        ]
+        # Paintings and prints have the same relations, and a question that names neither means both.
+        return classes if 2 * len(set.intersection(*own)) < max(map(len, own)) else []
 
     def _to_wholes(self, step: Move) -> Iterator[Move]:
         """A step that leads to a town also leads to the country that it is part of, if a country is asked for."""

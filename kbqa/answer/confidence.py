@@ -36,6 +36,7 @@ def signals(candidate: Candidate, rivals: Sequence[Candidate], dead_ends: Sequen
         "name_cost": sum(move.referent.cost for move in candidate.moves if move.referent),
         "stray_classes": account.stray_classes,
         "other_class": account.other_class,
+        "other_kind": account.other_kind,
         "stray_names": account.stray_names,
         "stray_noun": account.stray_noun,
         "stray_words": math.log1p(account.stray_words),

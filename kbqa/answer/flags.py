@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from kbqa.answer.moves import Move, Referent
 from kbqa.answer.samples import Sampler
 from kbqa.linking.linker import Link, Linked
-from kbqa.model.words import Sentence, overlap
+from kbqa.model.words import Sentence, Span, overlap
 from kbqa.plan import Edge
+from kbqa.terms import Node
 
 _YES, _NO = ("true", "yes", "y"), ("false", "no", "n")
 
@@ -23,6 +25,17 @@ def flag_mentions(sampler: Sampler, sentence: Sentence, mentions: Sequence[Linke
             yield Linked(span, 0.0, links)
 
 
+def unmet_flags(
+    sampler: Sampler, sentence: Sentence, referents: Sequence[Referent], moves: Sequence[Move]
+) -> Iterator[Span]:
+    """The flags whose own column a plan does not test. All columns share one `yes`, so that value is not enough."""
+    for referent in referents:
+        words = " ".join(filter(None, sentence.keys[slice(*referent.span)]))
+        tested = (_flag_words(sampler, edge.relation) for move in moves for edge in move.edges)
+        if sampler.flags and referent.links == sampler.flags.get(words) and words not in tested:
+            yield referent.span
+
+
 def _flags(sampler: Sampler) -> Iterator[tuple[str, tuple[Link, ...]]]:
     kb = sampler.kb
     info = kb.info({name.node for names in kb.named({*_YES, *_NO}, 16).values() for name in names})
@@ -35,4 +48,8 @@ def _flags(sampler: Sampler) -> Iterator[tuple[str, tuple[Link, ...]]]:
                 Link(node, marks[node], "partial", 0.0) for node in held if marks[node].term.value.lower() in _YES
             )
             if links:
-                yield sampler.schema.relation(relation).words.label.removeprefix("is ").removeprefix("has "), links
+                yield _flag_words(sampler, relation), links
+
+
+def _flag_words(sampler: Sampler, relation: Node) -> str:
+    return sampler.schema.relation(relation).words.label.removeprefix("is ").removeprefix("has ")

@@ -1,6 +1,7 @@
 """Which moves may come next in a plan, given the question and what the KB holds."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from kbqa.answer.arguments import Arguments
 from kbqa.answer.classes import MOST_CLASSES, Classes
 from kbqa.answer.depth import Depth
+from kbqa.answer.expectation import Expectation
+from kbqa.answer.flags import unmet_flags
 from kbqa.answer.moves import CONDITIONS, Move, State, retraced
 from kbqa.answer.referents import find_contest, group_links
 from kbqa.answer.routes import Router
@@ -16,7 +19,7 @@ from kbqa.linking.linker import Linked
 from kbqa.linking.quantities import find_quantities
 from kbqa.model.features import mark_words
 from kbqa.model.options import AT_ARGUMENT, AT_OPERATOR, AT_START, ENDINGS, VARIANTS, Option, Role, Trait
-from kbqa.model.words import Sentence, singular
+from kbqa.model.words import Sentence, Span, singular
 
 _FIRST_STEPS = 120
 _LATER_STEPS = 40
@@ -24,6 +27,7 @@ _LACKING_STEPS = 16
 _ARGUMENTS = 40
 _MOST_MOVES = 9
 _MOST_FOLLOWS = 4
+_IN_TOTAL = re.compile(r"how many (?!different|distinct).* (in total|in all|altogether) ")
 
 
 class Grammar:
@@ -33,6 +37,7 @@ class Grammar:
         self.sentence = sentence
         self.router = Router(sampler, sentence.keys)
         self.classes = Classes(sampler, self.router, sentence)
+        self.expectation = Expectation(sampler, sentence)
         self._depth = Depth(sampler.schema, sentence)
         self.quantities = find_quantities(sentence)
         self.referents = group_links(sampler, sentence, mentions)
@@ -122,7 +127,11 @@ class Grammar:
             return False
         name = step.option.last.name
         is_amount = step.route.target.kind == NUMBER and not step.route.hops[0].many and name != singular(name)
-        return is_amount and f"how many {name} " in " ".join((*self.sentence.keys, ""))
+        text = " ".join((*self.sentence.keys, ""))
+        return is_amount and (f"how many {name} " in text or _IN_TOTAL.search(text) is not None)
+
+    def unmet_flags(self, state: State) -> Iterator[Span]:
+        return unmet_flags(self._sampler, self.sentence, self.referents if self._sampler.flags else (), state.moves)
 
     def has_relation(self, sample: Sample, name: str) -> bool:
         forwards = (edge for edge in self._sampler.exits(sample) if not edge.inverse)
@@ -148,6 +157,7 @@ class Grammar:
             return []
         own = self._sampler.exits(sample)
         routes = self.router.steps(sample, own.values(), _FIRST_STEPS if len(state.moves) == 1 else _LATER_STEPS)
+        routes += self.router.bridges(sample, state.reached_by, routes)
         plain = [self._routed(state, route, 0, Move("follow")) for route in routes]
         if state.moves[-1].op == "name" and (inner := self._sampler.parts(sample)):
             plain = [move for move in plain if len(move.edges) > 1 or move.edges[0] not in inner.exits]

@@ -39,7 +39,8 @@ class ModelGuide:
     def weigh(self, state: State, carry: Chosen | None, thorough: bool = False) -> Iterator[Weighed]:
         keywords = self._grammar.keywords(state)
         decided, moves = None, []
-        if not (thorough or self._tie) and keywords is AT_OPERATOR and state.moves[-1].op != "name":
+        is_owed = keywords is AT_OPERATOR and self._grammar.expectation.is_owed(state)
+        if not (thorough or self._tie or is_owed) and keywords is AT_OPERATOR and state.moves[-1].op != "name":
             decided = self._scoring.decide(carry, keywords, ())
         if decided is None or decided.scores[0] > _NO_STEP_WANTED:
             moves = self._grammar.moves(state)
@@ -47,6 +48,8 @@ class ModelGuide:
         choices: list[str | Move] = [*keywords, *moves]
         scores = decided.scores.tolist()
         positions: Sequence[int] = range(len(choices))
+        if is_owed:
+            self._go_on(choices, scores)
         may_be_bound = self._pinned is not None or self._grammar.contest or self._tie
         if may_be_bound and (bound := [at for at in positions if self._is_bound(state, choices[at])]):
             positions, scores = bound, [0.0] * len(choices)
@@ -62,6 +65,13 @@ class ModelGuide:
             if isinstance(choice, Move) and choice.op == "name":
                 self._span_probability[choice.span] = self._span_probability.get(choice.span, 0) + math.exp(score)
             yield Weighed(choice, score - self._cost(choice), (decided, position))
+
+    def _go_on(self, choices: Sequence[str | Move], scores: list[float]) -> None:
+        """The likeliest step to what is asked for changes places with stopping here, if that is likelier."""
+        is_met_by, stop = self._grammar.expectation.is_met_by, choices.index("list")
+        steps = (at for at, choice in enumerate(choices) if isinstance(choice, Move) and is_met_by(choice))
+        if (best := max(steps, key=scores.__getitem__, default=None)) is not None and scores[best] < scores[stop]:
+            scores[best], scores[stop] = scores[stop], scores[best]
 
     def _asks_only_who(self, state: State) -> bool:
         keys, span = self._grammar.sentence.keys, state.moves[0].span

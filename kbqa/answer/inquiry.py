@@ -50,9 +50,8 @@ class Inquiry:
             else ModelGuide(self.grammar, scoring, view.sampler, pinned)
         )
         search = Search(self.grammar, self.guide, _FLOOR, _DECISIONS)
-        self.candidates = rank_candidates(
-            view, search, self.guide, Accountant(self.grammar, question, scoring, model.lexicon)
-        )
+        self.accountant = Accountant(self.grammar, question, scoring, model.lexicon)
+        self.candidates = rank_candidates(view, search, self.guide, self.accountant)
         self._dead_ends = search.dead_ends
         # A wild guess that uses no name from the question is near to nothing.
         self.answered = [

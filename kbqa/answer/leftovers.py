@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from kbqa.answer.contrasts import contradicted
 from kbqa.answer.grammar import Grammar
 from kbqa.answer.moves import Move, State
 from kbqa.answer.samples import ENTITY
@@ -12,7 +13,7 @@ from kbqa.linking.loose import is_numeral
 from kbqa.linking.spans import OUTSIDE
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.runtime import Encoded
-from kbqa.model.words import FUNCTION_WORDS, Span, word_set
+from kbqa.model.words import FUNCTION_WORDS, Span, singular, word_set
 
 # Words with which people frame a request.
 FRAMING = word_set(
@@ -27,6 +28,7 @@ _ASKING_AGAIN = word_set("when where what how why")
 _YES_OR_NO = word_set("is are was were does did")
 _NOT_YES_OR_NO = word_set("or what which who whom whose where when how")
 _COMPARING = re.compile(r"\b(than|exceed\w*|over|under|above|below|before|after)\b")
+_AVERAGE = word_set("average avg")
 _TAGGED = math.log(0.5)
 
 
@@ -61,6 +63,9 @@ class LeftoverFinder:
         found = {
             "name": self._names(coverage),
             "number": self._numbers(moves, coverage.used, spoken_for),
+            "word": (
+                (at, at + 1) for at in contradicted(self._sentence.keys, coverage.used, set(map(singular, worded)))
+            ),
             "figure": self._unread_figures(coverage.explained),
             "negation": self._negations(moves, spoken_for),
             "superlative": self._superlatives(moves, coverage.explained),
@@ -138,7 +143,7 @@ class LeftoverFinder:
         averages = moves[-1].op == "average" or any(move.op == "compare" and not move.span for move in moves)
         lists_things = moves[-1].op in ("list", "describe") and state.sample is not None and state.sample.kind == ENTITY
         for i, key in enumerate(keys):
-            if key == "average" and not (averages or coverage.explained[i]):
+            if key in _AVERAGE and not (averages or coverage.explained[i]):
                 yield i, i + 1
             elif lists_things and keys[i : i + 2] == ("how", "many") and not coverage.used[i]:
                 yield i, i + 2

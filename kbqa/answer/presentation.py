@@ -110,7 +110,17 @@ class Presenter:
 
 
 def shown_mentions(sentence: Sentence, mentions: Sequence[Linked], best: Candidate | None) -> tuple[Mention, ...]:
-    return mentions_using(sentence, mentions, [move.span for move in best.moves if move.referent] if best else [])
+    referents = [move.referent for move in best.moves if move.referent] if best else []
+    # A contest between two entities is one referent, made of the mentions at its two ends.
+    used = [
+        span
+        for span, _, links, _ in mentions
+        for each in referents
+        if span == each.span
+        or (span[0] == each.span[0] and each.links[0] in links and each.links[-1] not in links)
+        or (span[1] == each.span[1] and each.links[-1] in links and each.links[0] not in links)
+    ]
+    return mentions_using(sentence, mentions, used)
 
 
 def mentions_using(sentence: Sentence, mentions: Sequence[Linked], used: Sequence[Span | None]) -> tuple[Mention, ...]:

@@ -53,10 +53,12 @@ def find_contest(sampler: Sampler, sentence: Sentence, referents: Sequence[Refer
     keys, words = sentence.keys, sentence.words
     if "or" not in keys:
         return None
-    for first, second in permutations([each for each in referents if each.sample.kind == ENTITY], 2):
+    pairs = permutations([each for each in referents if each.sample.kind == ENTITY], 2)
+    # A painter may be older than a sculptor, but of namesakes those of one class are meant.
+    for first, second in sorted(pairs, key=lambda pair: not sampler.alike(pair[0].sample, pair[1].sample)):
         between = [key for key in keys[first.span[1] : second.span[0]] if key != "the"]
         opening = first.span[0] - (keys[first.span[0] - 1] == "the")
-        if between != ["or"] or any(keys[second.span[1] :]) or not sampler.alike(first.sample, second.sample):
+        if between != ["or"] or any(keys[second.span[1] :]):
             continue
         comparing = any(key in _COMPARING or key.endswith(("er", "est")) for key in keys[1:opening])
         if comparing and (words[opening - 1] in ",:-–—?" or keys[opening - 1].endswith(("er", "first", "est"))):

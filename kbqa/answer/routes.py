@@ -76,6 +76,30 @@ class Router:
         ]
         return [(second,) for second in self._sampler.hops(onward)]
 
+    def bridges(self, sample: Sample, reached_by: Edge | None, steps: Sequence[Route]) -> list[Route]:
+        """Two steps of which the question words only the second: a player's coach is the coach of their team."""
+        if not self._schema.is_small or sample.kind != ENTITY:
+            return []
+        usual = self._sampler.exits(self._sampler.peers(sample, reached_by))
+        unmet = self._asked.difference(
+            *(stems(self.wording(edge).name) for edge in {*usual, *self._sampler.exits(sample)})
+        )
+        bridges = []
+        for route in steps if unmet else ():
+            hop, edge = route.hops[0], route.edges[0]
+            if len(route.hops) > 1 or edge.inverse or edge in self._unrouted or hop.target.kind != ENTITY:
+                continue
+            if hop.target.nameless or self._overlap(self.wording(edge)) == 1:
+                continue
+            exits = self._sampler.exits(hop.target)
+            forwards = [each for other, each in exits.items() if not other.inverse and other not in self._unrouted]
+            for onward in self._sampler.hops(forwards):
+                names = (self.wording(onward.step.edge), self.class_wording(onward.target.main_class))
+                is_plain = onward.step.edge not in usual and not onward.step.repeated
+                if is_plain and any(name and stems(name.name) & unmet for name in names):
+                    bridges.append(Route(sample, (hop, onward)))
+        return bridges
+
     def _shortlist_exits(self, exits: Collection[Exit], most: int) -> Collection[Exit]:
         if len(exits) <= most:
             return exits

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
 from kbqa.linking.identifiers import IdentifierMatcher
 from kbqa.linking.loose import LooseMatcher
+from kbqa.linking.other_names import PLACES, USUAL_CODES
 from kbqa.linking.spans import propose_spans
 from kbqa.model.lexicon import Lexicon
 from kbqa.model.words import FUNCTION_WORDS, Sentence, Span, singular
@@ -32,8 +34,6 @@ _ORDINARY_FLOOR = math.log(0.3)
 _LIKELY_ID = math.log(0.5)
 _NODES_PER_NAME = 64
 _LONGEST_CODE = 4
-# Tables often abbreviate a person's sex.
-_USUAL_CODES = dict.fromkeys(("female", "females", "women"), "f") | dict.fromkeys(("male", "males", "men"), "m")
 
 # Log-odds against an exact label.
 _KIND_COST = {NameKind.LABEL: 0.0, NameKind.VALUE: 0.0, NameKind.ALIAS: 0.3, NameKind.SHORTENED: 0.4}
@@ -85,12 +85,20 @@ class Linker:
 
     def link(self, sentence: Sentence, tags: np.ndarray, linking: Linking = "near") -> list[Linked]:
         spans = propose_spans(sentence, tags, _SPAN_FLOOR, _SPANS_LOOKED_UP)
+        # The tagger seldom takes the noun of "order 5002" for part of a name.
+        spans |= {span: max(spans.get(span, _LOOSE_FLOOR), _LOOSE_FLOOR) for span in self._numbered(sentence)}
         linked = self.link_spans(sentence, spans, linking)
         likely = [span for span, score in spans.items() if score > _LIKELY_ID]
         for span, nodes in self._identifiers.find(sentence, [each.span for each in linked], likely):
             links = tuple(Link(node, info, "exact", 0.0) for node, info in self._kb.info(nodes).items())
             linked.append(Linked(span, spans.get(span, _SPAN_FLOOR), links))
         return linked
+
+    def _numbered(self, sentence: Sentence) -> Iterator[Span]:
+        words = [(at, key) for at, key in enumerate(sentence.keys) if key]
+        for (start, noun), (last, number) in pairwise(words):
+            if number.isdigit() and noun in self._schema.classes_by_word:
+                yield start, last + 1
 
     def link_spans(self, sentence: Sentence, spans: dict[Span, float], linking: Linking = "near") -> list[Linked]:
         """Link scored spans, given best first."""
@@ -110,9 +118,11 @@ class Linker:
             names: list[_Found] = [(name, "exact", 0.0) for name in named.get(keys[span], ())]
             if not names:
                 names = [(name, "partial", _PLURAL_COST) for key in singulars[span] for name in named.get(key, ())]
-            if not names and keys[span] in _USUAL_CODES and linking == "near":
-                coded = self._look_up([_USUAL_CODES[keys[span]]], "partial", _PLURAL_COST)
+            if not names and keys[span] in USUAL_CODES and linking == "near":
+                coded = self._look_up([USUAL_CODES[keys[span]]], "partial", _PLURAL_COST)
                 names = [each for each in coded if each[0].kind == NameKind.VALUE]
+            if not names and keys[span] in PLACES and linking == "near":
+                names = self._look_up(PLACES[keys[span]], "partial", _PLURAL_COST)
             may_be_loose = linking == "near" and rank < _LOOSE_SPANS and score > _LOOSE_FLOOR
             if may_be_loose and len(typed := name_words(sentence.typed(span))) <= _LOOSE_WORDS:
                 names += self._with_class_word(typed)
@@ -217,7 +227,7 @@ def _mistakes_word_for_code(sentence: Sentence, span: Span, score: float, label:
     if (
         span[1] - span[0] > 1
         or not 1 < len(key) <= _LONGEST_CODE
-        or key in _USUAL_CODES
+        or key in USUAL_CODES
         or sentence.shapes[span[0]] == 2
     ):
         return False

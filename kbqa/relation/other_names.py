@@ -9,24 +9,31 @@ _IN_FULL = {
     "addr": "address",
     "amt": "amount",
     "avg": "average",
+    "cust": "customer",
     "dept": "department",
     "desc": "description",
     "dest": "destination",
     "dist": "distance",
     "dob": "date of birth",
+    "dt": "date",
     "elev": "elevation",
     "emp": "employee",
+    "ext": "extension",
     "lang": "language",
     "lat": "latitude",
     "lng": "longitude",
     "lon": "longitude",
     "mfr": "manufacturer",
     "mgr": "manager",
+    "num": "number",
+    "org": "organization",
     "pct": "percent",
     "pop": "population",
+    "prod": "product",
     "qty": "quantity",
     "tel": "telephone",
     "tld": "top level domain",
+    "wt": "weight",
     "yr": "year",
 }
 _SYNONYMS = {
@@ -34,6 +41,7 @@ _SYNONYMS = {
     for names, others in {
         "family name, last name, surname": "family name, last name, surname",
         "given name, first name, forename": "given name, first name, forename",
+        "manager, line manager, supervisor": "reports to, boss",
         "additional name": "middle name",
         "job title": "profession, occupation",
         "postal code, zip code, postcode, zip": "postal code, zip code, postcode",
@@ -44,6 +52,8 @@ _SYNONYMS = {
     }.items()
     for name in names.split(", ")
 }
+# What a relation is called from its other end.
+_CONVERSES = dict.fromkeys(("manager", "line manager", "supervisor", "reports to"), ("direct report", "subordinate"))
 # What each end of a hierarchy is called. The model confuses "the subclass of X" with "X is a subclass of".
 _CLASSES = ("superclass, supertype, parent class, parent type, parent", "subclass, subtype, child class, child")
 _PROPERTIES = ("superproperty, parent property, parent", "subproperty, child property, child")
@@ -74,6 +84,7 @@ def with_other_names(wordings: tuple[Wording, ...], as_predicate: bool) -> tuple
         forms.append(wording)
     own = forms[0].name
     forms += [Wording(name, name, Role.FORWARD) for name in _SYNONYMS.get(own, ())]
+    forms += [Wording(name, name, Role.INVERSE) for name in _CONVERSES.get(own, ())]
     for names, role in zip(_HIERARCHIES.get(own, ()), (Role.FORWARD, Role.INVERSE), strict=False):
         ends = [Wording(f"{name} of" if as_predicate else name, name, role) for name in names.split(", ")]
         forms += [end._replace(context=end.name).reversed() for end in ends] if as_predicate else ends

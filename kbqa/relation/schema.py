@@ -36,6 +36,7 @@ _VOCABULARY = {
 _EMPTY_CLASSES = (OWL + "Thing", OWL + "NamedIndividual", RDFS + "Resource")
 _MANY = 100_000
 _CLASS_ALIASES = 16
+_FEW_RELATIONS = 150
 # Wikidata has far more, and there a class can be named as an entity instead.
 _CLASSES = 2000
 
@@ -62,6 +63,8 @@ class Schema:
         self._lineages: dict[tuple[Node, bool], tuple[Node, ...]] = {}
         self._empty_classes = frozenset(self._nodes(_EMPTY_CLASSES))
         self.typing = [Edge(node) for node in self._nodes(TYPE_RELATIONS)]
+        # Only a small schema can be searched for what a question leaves unsaid.
+        self.is_small = len(kb.relations()) <= _FEW_RELATIONS
         self.descriptions = self._nodes(_DESCRIPTIONS)
         # Free text about an entity seems to answer any question, so it is offered only to one that asks for it.
         self.annotations = frozenset(

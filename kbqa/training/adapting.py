@@ -2,38 +2,30 @@
 
 import random
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import torch
-from torch import Tensor, nn
 
 from kbqa.answer.answerer import MOST_WORDS, Answerer
-from kbqa.answer.guide import ModelGuide
 from kbqa.answer.inquiry import Inquiry
-from kbqa.answer.moves import Move, State, build_plan
-from kbqa.answer.search import Search, Weighed
+from kbqa.answer.moves import build_plan
 from kbqa.answer.view import View
 from kbqa.errors import InputError
 from kbqa.evaluation.benchmarks import Gold, read_benchmark
 from kbqa.evaluation.metrics import answer_f1
-from kbqa.model.features import adapter_inputs
-from kbqa.model.options import Wording
 from kbqa.model.runtime import Model
 from kbqa.model.words import Sentence
 from kbqa.store.location import Location
-from kbqa.training.batches import collate, decision_loss
-from kbqa.training.export import export_heads, read_heads
+from kbqa.training.export import export_heads
 from kbqa.training.lessons import Lesson, lesson_from_choices, made_unanswerable
 from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import Adapter, Scorer
-from kbqa.training.supervision import plan_f1
+from kbqa.training.refitting import refit
+from kbqa.training.supervision import open_minded_plans, plan_f1
 
 _FEWEST_EXAMPLES = 5
 _HELD_OUT_SHARE = 0.2
@@ -45,9 +37,6 @@ _BATCH = 16
 _RATE = 3e-4
 _UNANSWERABLE_SHARE = 0.1
 _DECISIONS = 500
-_PLANS_RUN = 300
-# No one choice may cost more than this, so that the search reaches relations whose names the model cannot read.
-_DEAREST_CHOICE = 5.0
 _CLOSE_ENOUGH = 0.7
 
 
@@ -117,26 +106,11 @@ def _is_gold(gold: Gold, iri: str, inverse: bool) -> bool:
     return (iri, inverse) in (gold.relations or ())
 
 
-class _OpenMinded:
-    def __init__(self, guide: ModelGuide) -> None:
-        self._guide = guide
-
-    def weigh(self, state: State, carry: Any) -> Iterator[Weighed]:
-        for weighed in self._guide.weigh(state, carry, thorough=True):
-            choice, score = weighed.choice, weighed.score
-            if isinstance(choice, Move) and choice.lacking:
-                continue
-            # Operators are the same in every KB; it is names, steps and the number of steps that may be misread.
-            if isinstance(choice, Move) or choice == "list":
-                score = max(score, -_DEAREST_CHOICE + (score + _DEAREST_CHOICE) / 10)
-            yield weighed._replace(score=score)
-
-
 def _teach(view: View, model: Model, gold: Gold, rng: random.Random) -> tuple[Lesson, list[str]] | None:
     """The lesson of the likeliest plan that fits an example, with the relations that it uses."""
     inquiry = Inquiry(view, model, Sentence.of(gold.question))
     best, best_fit = None, _CLOSE_ENOUGH
-    for found in islice(Search(inquiry.grammar, _OpenMinded(inquiry.guide), -40, _DECISIONS), _PLANS_RUN):
+    for found in open_minded_plans(inquiry, _DECISIONS):
         moves = found.state.moves
         steps = [(view.schema.relation(edge.relation).iri, edge.inverse) for move in moves for edge in move.edges]
         if gold.relations and not (steps and _is_gold(gold, *steps[0])):
@@ -151,29 +125,8 @@ def _teach(view: View, model: Model, gold: Gold, rng: random.Random) -> tuple[Le
 
 
 def _refit(model: Model, lessons: list[Lesson], rng: random.Random) -> tuple[Adapter, Scorer]:
-    adapter, scorer = read_heads(model.folder)
-    weights = [*adapter.parameters(), *scorer.parameters()]
-    optimiser = torch.optim.AdamW(weights, _RATE, weight_decay=0)
-    steps = min(_EPOCHS * max(len(lessons) // _BATCH, 4), _MOST_STEPS)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps, pct_start=0.1)
-    encode = cache(model.encode)
-
-    def vectors(wordings: list[Wording]) -> Tensor:
-        return adapter(*map(torch.from_numpy, adapter_inputs(model.lexicon, wordings, model.embed).values()))
-
-    for _ in range(steps):
+    def draw() -> list[Lesson]:
         drawn = rng.sample(lessons, min(_BATCH, len(lessons)))
-        batch = collate(
-            [made_unanswerable(x, rng) if rng.random() < _UNANSWERABLE_SHARE else x for x in drawn], model.lexicon
-        )
-        encoded = [encode(sentence) for sentence in batch.sentences]
-        words, tags = (
-            nn.utils.rnn.pad_sequence([torch.from_numpy(getattr(each, part)) for each in encoded], batch_first=True)
-            for part in ("words", "tags")
-        )
-        optimiser.zero_grad()
-        decision_loss(scorer, batch, words, tags, vectors)[0].backward()
-        nn.utils.clip_grad_norm_(weights, 3.0)
-        optimiser.step()
-        schedule.step()
-    return adapter, scorer
+        return [made_unanswerable(each, rng) if rng.random() < _UNANSWERABLE_SHARE else each for each in drawn]
+
+    return refit(model, draw, min(_EPOCHS * max(len(lessons) // _BATCH, 4), _MOST_STEPS), _RATE, with_adapter=True)

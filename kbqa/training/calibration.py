@@ -22,40 +22,42 @@ _SIMPLE_QUESTIONS = 1200
 _FEWEST_CASES = 100
 _RIDGE = 1.0
 # Most questions that people ask of their KB do have an answer in it.
-_UNANSWERABLE_WEIGHT = 0.5
-_SLIP_WEIGHT = 0.5
+_UNANSWERABLE_WEIGHT = 0.3
+_SLIP_WEIGHT = 0.3
 
 # A best reading's signals, how right it is, and how much it counts.
 Case = tuple[dict[str, float], float, float]
 
 
-def calibrate(model: Model, corpus: Corpus, freebase: Path, databases: Sequence[Path]) -> dict[str, float]:
-    """Logistic weights for the signals; none, if the data folders hold too few validation questions."""
+def calibrate(model: Model, corpus: Corpus, freebase: Path, dumps: Sequence[Path]) -> dict[str, float]:
+    """Logistic weights for the signals; none, with too few questions. Each dump has its questions beside it."""
     cases: list[Case] = []
     if valid := corpus.find("annotated_fb_data_valid*"):
         golds = read_benchmark(valid)
         cases += _cases(model, freebase, random.Random(0).sample(golds, min(len(golds), _SIMPLE_QUESTIONS)))
-    for folder in databases:
+    for dump in dumps:
         with tempfile.TemporaryDirectory() as scratch:
-            load([folder / "kb.ttl"], Path(scratch, "kb.db"))
-            cases += _cases(model, Path(scratch, "kb.db"), read_benchmark(folder / "questions.jsonl"))
+            load([dump], Path(scratch, "kb.db"))
+            cases += _cases(model, Path(scratch, "kb.db"), read_benchmark(dump.with_name("questions.jsonl")))
     return _fit(cases) if len(cases) >= _FEWEST_CASES else {}
 
 
 def _cases(model: Model, kb: Path, golds: Sequence[Gold]) -> Iterator[Case]:
-    right: list[Answer] = []
+    named: list[tuple[Answer, float]] = []
     with SqlStore(kb) as store:
         answerer = Answerer(store, model)
         for gold in golds:
             if found := _signals(answerer, model, gold.question):
                 answer = answerer.ask(gold.question)
                 score = rightness(gold, answer)
-                yield found, score, 1.0
-                if score == 1 and is_removable(answer):
-                    right.append(answer)
-        for answer in right[::3]:
+                yield found, score, _UNANSWERABLE_WEIGHT if gold.answers == () else 1.0
+                if is_removable(answer):
+                    named.append((answer, score))
+        # Slips go into misread questions too, or a slip would seem to be a sign of a right reading.
+        for answer, score in named[::3]:
             if found := _signals(answerer, model, question := _with_slip(answer)):
-                yield found, float(_values(answerer.ask(question)) == _values(answer)), _SLIP_WEIGHT
+                yield found, score * (_values(answerer.ask(question)) == _values(answer)), _SLIP_WEIGHT
+    right = [answer for answer, score in named if score == 1]
     for what, answers in (("entity", right[::4]), ("fact", right[1::2]), ("relation", right[2::4])):
         with without(kb, answers, what) as store:
             answerer = Answerer(store, model)

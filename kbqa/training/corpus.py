@@ -1,6 +1,8 @@
 """The data folders: which files they hold, and which questions must stay out of training."""
 
 import json
+import random
+import tarfile
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +19,7 @@ from kbqa.training.replay import every_span
 _HELD_OUT = ("annotated_*_valid*", "annotated_*_test*", "*test*.json*", "valid.json*", "questions.jsonl*")
 _QUESTION_FIELDS = ("question", "corrected_question", "Query", "string")
 _CLOSE_ENOUGH = 80
+_KBS_FOR_CALIBRATION = 20
 
 
 class Corpus:
@@ -40,6 +43,17 @@ class Corpus:
     def records(self, pattern: str) -> list[dict[str, Any]]:
         path = self.find(pattern)
         return _records(path) if path else []
+
+    def unpack(self, pattern: str, work: Path) -> tuple[list[Path], list[Path]]:
+        """An archive's KBs with their questions: the folders to train on, and those kept for calibration."""
+        if (archive := self.find(pattern)) is None:
+            return [], []
+        if not work.exists():
+            with tarfile.open(archive) as packed:
+                packed.extractall(work, filter="data")
+        folders = sorted(path.parent for path in work.rglob("questions.jsonl"))
+        random.Random(0).shuffle(folders)
+        return folders[_KBS_FOR_CALIBRATION:], folders[:_KBS_FOR_CALIBRATION]
 
     @cached_property
     def _held_out(self) -> set[str]:

@@ -17,7 +17,6 @@ from kbqa.training.lessons import Lesson, made_unanswerable
 from kbqa.training.linked_data import alias_sketch, read_linked_data
 from kbqa.training.nesting import nested_sketches
 from kbqa.training.sketches import Catalogue, Sketch, sketch_lesson
-from kbqa.training.spider import unpack
 from kbqa.training.worlds import database_lessons, invented_lessons, name_pool
 
 _SHARES = {
@@ -55,8 +54,7 @@ class Mix:
         freebase = kept("freebase", lambda: read_freebase(corpus, work, random.Random(seed)))
         linked = kept("linked-data", lambda: read_linked_data(corpus, freebase.simple))
         names = name_pool(freebase.simple)
-        archive = corpus.find("spider-train/databases.tar.xz")
-        training, self.held_out_databases = unpack(archive, work / "spider") if archive else ([], [])
+        training, self.held_out_databases = corpus.unpack("spider-train/databases.tar.xz", work / "spider")
         worlds = range(seed * 10**6, seed * 10**6 + 1 + lessons // _LESSONS_PER_WORLD)
         invented = kept("invented", lambda: _in_parallel(partial(invented_lessons, names=names), worlds, work))
         databases = kept("databases", lambda: _in_parallel(partial(database_lessons, seed=seed), training, work))

@@ -12,11 +12,13 @@ from kbqa.model.runtime import Model
 from kbqa.training.calibration import calibrate
 from kbqa.training.checkpoints import claim_folder
 from kbqa.training.corpus import Corpus
+from kbqa.training.everyday import everyday_lessons
 from kbqa.training.export import export_encoders, export_heads
 from kbqa.training.freebase import freebase_kb
 from kbqa.training.mix import Mix
 from kbqa.training.model_folder import writing_model
 from kbqa.training.networks import BASE_ENCODER
+from kbqa.training.polishing import polish
 from kbqa.training.trainer import BATCH, Trainer
 
 STEPS = 9_000
@@ -36,7 +38,7 @@ def rebuild(
     with writing_model(out) as folder, tempfile.TemporaryDirectory() as scratch:
         work = work or Path(scratch)
         claim_folder(work, {"data": sorted(str(path.resolve()) for path in data), "steps": steps, "seed": seed})
-        freebase = freebase_kb(corpus, work)
+        freebase_kb(corpus, work)  # This refuses folders that lack the data, before the encoder is downloaded.
         torch.manual_seed(seed)
         trainer = Trainer(work)
         mix = Mix(corpus, work, steps * BATCH, seed, report)
@@ -47,5 +49,19 @@ def rebuild(
             BASE_ENCODER, seed, steps, mix.trained_relations, data=[path.resolve().name for path in data]
         )
         manifest.write(folder)
-        report("calibrating")
-        replace(manifest, calibration=calibrate(Model(folder), corpus, freebase, mix.held_out_databases)).write(folder)
+        finish(folder, corpus, mix, work, report)
+
+
+def finish(folder: Path, corpus: Corpus, mix: Mix, work: Path, report: Callable[[str], None]) -> None:
+    """The stages that run the exported model: polishing, then calibration."""
+    model = Model(folder)
+    seed = model.manifest.seed
+    training, held_out = corpus.unpack("everyday.tar.xz", work / "everyday")
+    lessons = (lesson for each in training for lesson in everyday_lessons(each, model, seed))
+    if everyday := [lesson for lesson in lessons if not corpus.is_held_out(lesson.question)]:
+        report(f"polishing on {len(everyday):,} everyday questions")
+        polish(folder, everyday, lambda rng: mix.draw(rng)[1], seed)
+    report("calibrating")
+    dumps = [*(each / "kb.ttl" for each in mix.held_out_databases), *(each / "data" for each in held_out)]
+    calibration = calibrate(Model(folder), corpus, freebase_kb(corpus, work), dumps)
+    replace(model.manifest, calibration=calibration).write(folder)

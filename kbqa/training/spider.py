@@ -6,7 +6,6 @@ A count of 3 is yielded by many wrong plans, so the gold SQL says which names, c
 import json
 import random
 import re
-import tarfile
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -24,21 +23,10 @@ from kbqa.training.lessons import Lesson, lesson_from_choices
 from kbqa.training.replay import grammar_for
 from kbqa.training.supervision import plan_f1
 
-_HELD_OUT = 20
 _DECISIONS = 500
 _PLANS_RUN = 150
 _DERIVATIONS = 3
 _OFF_BY_ONE = {(">=", -1.0): ">", (">", 1.0): ">=", ("<=", 1.0): "<", ("<", -1.0): "<="}
-
-
-def unpack(archive: Path, work: Path) -> tuple[list[Path], list[Path]]:
-    """The folders of the databases to train on, and of those kept for calibration."""
-    if not work.exists():
-        with tarfile.open(archive) as packed:
-            packed.extractall(work, filter="data")
-    folders = sorted(path.parent for path in work.rglob("kb.ttl"))
-    random.Random(0).shuffle(folders)
-    return folders[_HELD_OUT:], folders[:_HELD_OUT]
 
 
 def spider_lessons(view: View, folder: Path, rng: random.Random) -> Iterator[list[Lesson]]:

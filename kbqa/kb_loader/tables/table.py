@@ -134,7 +134,9 @@ def _name(table: Table) -> list[str]:
     wordy = [
         each
         for each, column in texts.items()
-        if (each == "title" or column.share(_NOT_A_NAME) <= 0.5) and not column.separator and not is_key_header(each)
+        if (each == "title" or each.endswith("_name") or column.share(_NOT_A_NAME) <= 0.5)
+        and not column.separator
+        and not is_key_header(each)
     ]
     telling = [each for each in wordy if _is_own(table, [one(word) for word in each.split("_")])]
     telling += [each for word in _DESCRIBING for each in wordy if each.split("_")[-1] == word]
