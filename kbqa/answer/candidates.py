@@ -20,8 +20,8 @@ from kbqa.terms import Node
 PREVIEW = 50
 # A plan is looked for if it could outrank one that has an answer, or is within this much of it in log-odds.
 _MARGIN = 3.0
-# The decisions that are left once some plan has an answer.
-_PATIENCE = 16
+# The decisions that are left once some plan has an answer. Each costs far more in a large schema.
+_PATIENCE, _PATIENCE_IN_LARGE_SCHEMA = 16, 5
 _ECHO_COST = 3.0
 _EMPTY_COST = 2.0
 _PLANS_RUN = 40
@@ -67,7 +67,7 @@ def rank_candidates(view: View, search: Search, guide: ModelGuide, accountant: A
         by_answer[key] = candidate
         if candidate.values:
             search.floor = max(search.floor, min(own_score, derivation.score - _MARGIN))
-            search.decisions = min(search.decisions, _PATIENCE)
+            search.decisions = min(search.decisions, _PATIENCE if view.schema.is_small else _PATIENCE_IN_LARGE_SCHEMA)
         if count == _PLANS_RUN:
             break
     return sorted(by_answer.values(), key=lambda each: -each.score)

@@ -18,7 +18,7 @@ from kbqa.terms import Node
 # A step that the subject lacks must be this much likelier, in log-odds, to beat one that it has.
 _LACKING_COST = 2.0
 # With no steps on offer, the score of "none" tells whether the model wants one. Below this, the KB is not asked.
-_NO_STEP_WANTED = math.log(0.002)
+_NO_STEP_WANTED, _NO_STEP_WANTED_IN_LARGE_SCHEMA = math.log(0.002), math.log(0.02)
 _POPULARITY_WEIGHT = 0.3
 _BRANCHES = 12
 # A bare "who is X?" gets a description, unless the model is surer still of some relation.
@@ -33,6 +33,7 @@ class ModelGuide:
         self._scoring = scoring
         self._sampler = sampler
         self._pinned = pinned
+        self._no_step_wanted = _NO_STEP_WANTED if sampler.schema.is_small else _NO_STEP_WANTED_IN_LARGE_SCHEMA
         self._tie = find_tie(grammar, sampler) if pinned is None else None
         self._span_probability: dict[Span | None, float] = {}
 
@@ -42,7 +43,7 @@ class ModelGuide:
         is_owed = keywords is AT_OPERATOR and self._grammar.expectation.is_owed(state)
         if not (thorough or self._tie or is_owed) and keywords is AT_OPERATOR and state.moves[-1].op != "name":
             decided = self._scoring.decide(carry, keywords, ())
-        if decided is None or decided.scores[0] > _NO_STEP_WANTED:
+        if decided is None or decided.scores[0] > self._no_step_wanted:
             moves = self._grammar.moves(state)
             decided = self._scoring.decide(carry, keywords, [move.option for move in moves if move.option])
         choices: list[str | Move] = [*keywords, *moves]

@@ -39,7 +39,7 @@ class Scoring:
         self._model = model
         self._sentence = question.sentence
         length, shapes = len(marks), model.scorer_shapes
-        self._rows: dict[Wording | None, int] = {None: 0}
+        self._matched: dict[str, tuple[np.ndarray, np.ndarray]] = {}
         # Row 0 of each wording table stands for an empty slot.
         self._inputs = {
             "words": question.words[None],
@@ -53,28 +53,29 @@ class Scoring:
             "keyword": np.array([len(KEYWORDS)]),
             "summary": np.zeros(shapes["summary"], np.float32),
             "evidence": np.zeros((1, length, shapes["evidence"][-1]), np.float32),
+            "options": _NO_OPTIONS,
         }
-        self._without_options = self._inputs | {"options": _NO_OPTIONS}
 
-    def _learn(self, options: Sequence[Option]) -> None:
-        rows = self._rows
-        new = list(dict.fromkeys(w for option in options for w in option.wordings if w and w not in rows))
-        if new:
-            rows.update((wording, row) for row, wording in enumerate(new, len(rows)))
-            matches, held = self._model.lexicon.match(self._sentence, [wording.name for wording in new])
-            for name, more in (("vectors", np.array(self._model.vectors(new))), ("matches", matches), ("held", held)):
-                self._inputs[name] = np.concatenate([self._inputs[name], more[None]], axis=1)
+    def _tables(self, options: Sequence[Option]) -> dict[str, np.ndarray]:
+        """The inputs that describe some options. They hold only those options' wordings, as each row costs time."""
+        wordings = list(dict.fromkeys([wording for option in options for wording in option.wordings if wording]))
+        rows: dict[Wording | None, int] = {None: 0, **{wording: row for row, wording in enumerate(wordings, 1)}}
+        tables = {"options": option_table(options, rows)[None]}
+        if wordings:
+            known = self._matched
+            if new := list(dict.fromkeys([wording.name for wording in wordings if wording.name not in known])):
+                known.update(zip(new, zip(*self._model.lexicon.match(self._sentence, new), strict=True), strict=True))
+            columns = (self._model.vectors(wordings), *zip(*[known[each.name] for each in wordings], strict=True))
+            for name, column in zip(("vectors", "matches", "held"), columns, strict=True):
+                tables[name] = np.array([self._inputs[name][0, 0], *column])[None]
+        return tables
 
     def matches(self, wording: Wording) -> np.ndarray:
         """How each word matches a wording that some decision has offered."""
-        return self._inputs["matches"][0, self._rows[wording]]
+        return self._matched[wording.name][0]
 
     def decide(self, after: Chosen | None, keywords: tuple[str, ...], options: Sequence[Option]) -> Decided:
-        if options:
-            self._learn(options)
-            inputs = self._inputs | {"options": option_table(options, self._rows)[None]}
-        else:
-            inputs = self._without_options.copy()
+        inputs = self._inputs | (self._tables(options) if options else {})
         if after:
             last, choice = after
             inputs["state"], inputs["memory"] = last.state, last.memory
