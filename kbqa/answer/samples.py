@@ -6,7 +6,8 @@ import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from functools import lru_cache
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from kbqa.linking.linker import Link
@@ -31,6 +32,7 @@ _NESTING_DEPTH = 6
 _MIRRORED_SHARE = 0.8
 _YEARS = (1000, 2100)
 ENTITY, NUMBER, DATE, TEXT = (trait.value for trait in (Trait.ENTITY, Trait.NUMBER, Trait.DATE, Trait.TEXT))
+_plain_step = lru_cache(_CACHED_SAMPLES)(Step)
 
 
 class Exit(NamedTuple):
@@ -103,7 +105,7 @@ class Sampler:
         self.schema = schema
         self._samples: dict[tuple[Node, ...], Sample] = {}
         self._general: dict[Node | Edge, Sample] = {}
-        self._hubs: dict[Node, list[tuple[Edge, list[Node]]]] = {}
+        self._hubs: dict[Node, dict[Edge, tuple[Node, ...]]] = {}
         self._mirrors: dict[tuple[Node, Node], bool] = {}
         self._steps: dict[Edge, Step] = {}
         self.end_routes: list[Route] | None = None
@@ -209,11 +211,11 @@ class Sampler:
     def exits(self, sample: Sample) -> dict[Edge, Exit]:
         """The steps out of a sample, the most widely held first."""
         if sample.exits is None:
-            reached: dict[Edge, list[list[Node]]] = {}
+            reached: dict[Edge, list[Sequence[Node]]] = {}
             for edge, others in self._edges(sample.nodes):
                 reached.setdefault(edge, []).append(others)
             exits = {
-                edge: Exit(Step(edge), _interleave(lists, _SAMPLE), len(lists), max(map(len, lists)) > 1)
+                edge: Exit(_plain_step(edge), _interleave(lists, _SAMPLE), len(lists), max(map(len, lists)) > 1)
                 for edge, lists in reached.items()
                 if edge not in self.schema.hidden
             }
@@ -236,7 +238,7 @@ class Sampler:
             merged[edge] = exit_._replace(step=exit_.step._replace(also=also))
         return merged
 
-    def _edges(self, nodes: Sequence[Node]) -> Iterator[tuple[Edge, list[Node]]]:
+    def _edges(self, nodes: Sequence[Node]) -> Iterator[tuple[Edge, Sequence[Node]]]:
         hubs, relations = self._hubs, self.kb.relations()
         alone = len(nodes) <= 4
         found = self.kb.edges([node for node in nodes if node not in hubs], _SAMPLE if alone else 6)
@@ -244,9 +246,11 @@ class Sampler:
             edges = found.get(node, {})
             if len(edges) > _HUB_EDGES:
                 own = self.kb.edges([node], _SAMPLE)[node].items()
-                hubs[node] = sorted(own, key=lambda item: (item[0].inverse, -relations[item[0].relation].facts))
+                commonest = sorted(own, key=lambda item: (item[0].inverse, -relations[item[0].relation].facts))
+                # Tuples of numbers are hidden from the garbage collector, whose pauses grow with the caches.
+                hubs[node] = {edge: tuple(others) for edge, others in commonest[:_EDGES_ALONE]}
             if node in hubs:
-                yield from hubs[node][: _EDGES_ALONE if alone else _EDGES_IN_CROWD]
+                yield from islice(hubs[node].items(), None if alone else _EDGES_IN_CROWD)
             else:
                 yield from edges.items()
 
