@@ -336,7 +336,7 @@ def _checked_text(text: str, what: str) -> str:
     if not isinstance(text, str):
         raise InputError(f"the {what} must be a string, not {type(text).__name__}")
     # Text in UTF-16 has a NUL beside each letter.
-    if _without_surrogates(text) != text or "\0" in text:
+    if _without_surrogates(text) != text or 3 * text.count("\0") > len(text):
         raise InputError(f"the {what} is not valid UTF-8")
     return text
 

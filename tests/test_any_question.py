@@ -38,6 +38,7 @@ def test_a_word_that_normalises_to_thousands_is_declined(demo):
 def test_utf_16_is_named_as_the_fault(demo):
     [answer] = demo.ask_many(["who directed Alien?".encode("utf-16-le").decode()])
     assert "UTF-8" in answer.reason.message
+    assert demo.ask("who directed Alien?\0").answers
 
 
 def test_both_names_of_a_contest_are_marked_as_used(demo):
